@@ -1,0 +1,1 @@
+"""From the record of a sweep to selection, statistics, tables and the report."""

@@ -1,0 +1,1 @@
+"""Graphs, their labels and splits, and where they come from."""

@@ -1,0 +1,1 @@
+"""Node features, one to a module, and their cache."""

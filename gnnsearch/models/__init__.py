@@ -1,0 +1,1 @@
+"""Models, one to a module, on shared layers with a repeat axis."""

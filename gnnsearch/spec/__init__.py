@@ -1,0 +1,1 @@
+"""From a sweep file to a validated sweep, its cells and their spaces."""

@@ -1,0 +1,1 @@
+"""Mirrors a sweep to MLflow. The only importer of MLflow."""

@@ -1,0 +1,1 @@
+"""One configuration, with all its repeats, to curves and weights."""
