@@ -1,0 +1,95 @@
+"""Results in words, the same at the terminal and in the report."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from gnnsearch.analysis.selection import CellResult, by_dataset, leaders
+
+METRICS = {"accuracy": "accuracy", "roc_auc": "ROC AUC", "macro_f1": "macro F1"}
+MARKS = {"best": "*", "tie": "=", "better": "+"}
+STANDINGS = {
+    "best": "best on validation",
+    "tie": "ties with it on test",
+    "better": "beats it on test",
+}
+WITHHELD = "Test scores are withheld until `gnnsearch report --reveal`."
+PER_SPLIT = "Each split picks its own trial by its own validation score, so a test score is that of the whole search."
+OPTIMISTIC = (
+    "The papers' own figures do not choose the epoch on validation, and those that take a maximum are optimistic."
+)
+
+
+def percent(score: float) -> str:
+    return f"{100 * score:.1f}"
+
+
+def span(result: CellResult) -> str:
+    return "–".join(map(percent, result.test.interval)) if result.test else ""
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def shown(value: Any) -> str:
+    """An option's value as a sweep file would have it, to four digits."""
+    if isinstance(value, str):
+        return value
+    return f"{value:.4g}" if isinstance(value, float) else json.dumps(value, ensure_ascii=False)
+
+
+def in_order(names: Iterable[str]) -> list[str]:
+    """Flat option names in the order of a sweep file, each section's choice before its options."""
+    sections = {"features": 0, "model": 1, "train": 2}
+    return sorted(set(names), key=lambda name: (sections.get(name.partition(".")[0], len(sections)), name))
+
+
+def variant(result: CellResult) -> str:
+    """What sets a cell apart within its dataset or, if nothing does, what won there."""
+    values = result.cell.compare
+    if not values and result.winner:
+        values = {name: result.winner.params[name] for name in ("features", "model") if name in result.winner.params}
+    return " / ".join(setting(name, value) for name, value in values.items()) or "all trials"
+
+
+def setting(name: str, value: Any) -> str:
+    """A name speaks for itself; a number needs its option."""
+    return value if isinstance(value, str) and value != "none" else f"{name.rpartition('.')[2]}={shown(value)}"
+
+
+def answer(results: list[CellResult]) -> list[str]:
+    """The sweep's answer: a sentence or two for each dataset."""
+    groups = by_dataset(results)
+    found = {leader.cell.dataset: _verdict(leader, groups[leader.cell.dataset]) for leader in leaders(results)}
+    return [found.get(dataset, f"No trial finished on {dataset}.") for dataset in groups]
+
+
+def _verdict(leader: CellResult, group: list[CellResult]) -> str:
+    metric, alone = METRICS[leader.data.metric], sum(len(result.trials) for result in group) == 1
+    opening = f"On {leader.cell.dataset}, {variant(leader)} {'scores' if alone else 'is best, with'}"
+    if leader.test is None:
+        return f"{opening} {percent(leader.val)}% validation {metric}; test scores are withheld."
+    low, high = leader.test.interval
+    sentences = [
+        f"{opening} {percent(leader.test.mean)}% test {metric} (95% interval {percent(low)} to {percent(high)})."
+    ]
+    if leader.majority is not None and low <= leader.majority:
+        sentences.append(
+            f"That is not clearly above always guessing the commonest class ({percent(leader.majority)}%)."
+        )
+    return " ".join(sentences + _rivals(group))
+
+
+def _rivals(group: list[CellResult]) -> list[str]:
+    better, ties, worse = ([r for r in group if r.standing == standing] for standing in ("better", "tie", "worse"))
+    sentences = [f"Validation chose it, but it loses on test to {_named(better)}."] if better else []
+    if ties:
+        sentences.append(f"The test cannot tell it from {_named(ties)}.")
+    elif worse and not better:
+        sentences.append(f"It clearly beats {_named(worse) if len(worse) == 1 else 'every other cell'}.")
+    return sentences
+
+
+def _named(results: list[CellResult]) -> str:
+    return " or ".join(map(variant, results)) if len(results) <= 2 else count(len(results), "other cell")
