@@ -5,10 +5,12 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+from pydantic import Field
 
 from gnnsearch.arrays import Arrays, Matrix, digest, from_json
-from gnnsearch.data.graph import Graph
+from gnnsearch.data.graph import Graph, Outline, Task
 from gnnsearch.options import Registry, Searchable
 
 if TYPE_CHECKING:
@@ -81,11 +83,26 @@ class Context:
     """The largest value that the sweep gives each numeric option, as in {"eigen.k": 128}."""
 
 
+# The options of every feature. They cannot apply to columns that change during training.
+SMOOTHING = frozenset({"smooth", "smooth_alpha", "unit_rows"})
+
+
 class Feature(Searchable):
     """Columns of input for every node, computed without labels."""
 
-    transfers: ClassVar[bool] = True
-    """Whether the columns mean the same on another graph, so that a model trained on them can predict there."""
+    smooth: int = Field(0, ge=0, le=100)
+    """Steps of personalised PageRank that spread the columns over the graph before training."""
+    smooth_alpha: float = Field(0.1, ge=0, lt=1)
+    """The share of a node's own values that each smoothing step restores."""
+    unit_rows: bool = False
+    """Scales each node's row to unit length, after any smoothing."""
+
+    def transfers(self, task: Task) -> bool:
+        """Whether the columns mean the same on another graph, so that a model trained on them can predict there."""
+        return True
+
+    def inactive(self, outline: Outline) -> set[str]:
+        return set() if self.smooth else {"smooth_alpha"}
 
     def fit(self, graph: Graph, context: Context) -> Arrays:
         """What must stay the same on a new graph, such as bucket cut points. It is stored with the winner."""

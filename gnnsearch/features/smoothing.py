@@ -1,0 +1,42 @@
+"""What can be done to any feature's columns: spreading them over the graph, and scaling their rows."""
+
+import numpy as np
+from scipy import sparse
+
+from gnnsearch.arrays import Matrix, digest, pack
+from gnnsearch.data.graph import Graph
+from gnnsearch.features.base import Context
+from gnnsearch.features.cache import cached
+from gnnsearch.features.memory import require_memory
+from gnnsearch.features.topology import inverse, normalised, scaled, undirected
+
+
+def smoothed(values: Matrix, graph: Graph, context: Context, *, steps: int, alpha: float) -> np.ndarray:
+    """Z after `steps` of Z <- (1 - alpha) S Z + alpha X, where S is the normalised adjacency with self-loops."""
+    require_smoothable(*values.shape)
+
+    def compute() -> dict[str, np.ndarray]:
+        adjacency = undirected(graph)
+        # A loop weighs as much as a mean edge, so that the unit of the weights does not matter.
+        loops = sparse.eye_array(graph.num_nodes, format="csr") * (adjacency.data.mean() if adjacency.nnz else 1)
+        spread = ((1 - alpha) * normalised(adjacency + loops)).astype(np.float32)
+        result = values if isinstance(values, np.ndarray) else values.toarray()
+        own = np.float32(alpha) * result
+        for _ in range(steps):
+            result = spread @ result
+            result += own
+        return {"values": result}
+
+    content = digest(pack("values", values))
+    return cached("smooth", graph, context, compute, version=1, values=content, steps=steps, alpha=alpha)["values"]
+
+
+def require_smoothable(nodes: int, width: int) -> None:
+    what = f"smoothing {width:,} columns on {nodes:,} nodes, which makes them dense,"
+    require_memory(3 * 4 * nodes * width, what, "Use smooth: 0, or a model that propagates, such as appnp.")
+
+
+def rows_of_unit_norm(values: Matrix, order: int) -> Matrix:
+    """Each row divided by its 1-norm or 2-norm. A row of zeros stays as it is."""
+    scale = inverse((abs(values).astype(np.float64) ** order).sum(axis=1) ** (1 / order))
+    return (values * scale[:, None]).astype(np.float32) if isinstance(values, np.ndarray) else scaled(values, scale)
