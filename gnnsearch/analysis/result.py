@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from gnnsearch.analysis.pages import table_context, templates
+from gnnsearch.analysis.selection import cell_results
 from gnnsearch.analysis.tables import headline, summary_table, trials_table, winners_table
 from gnnsearch.search.record import SweepRecord
 
@@ -38,3 +40,10 @@ class Result:
 
     def __repr__(self) -> str:
         return f"{headline(self.record)}\nResults are in {self.folder}"
+
+    def _repr_html_(self) -> str:
+        results = cell_results(self.record)
+        context = table_context(results, self.record.revealed)
+        return (
+            templates().get_template("notebook.html").render(context, answer=headline(self.record), folder=self.folder)
+        )

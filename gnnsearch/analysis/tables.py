@@ -136,10 +136,9 @@ def _paper_table(group: list[CellResult], figures: list[str]) -> Table:
 
 
 def _notes(results: list[CellResult], revealed: bool) -> list[str]:
-    seen = {r.standing for group in by_dataset(results).values() if len(group) > 1 for r in group}
-    notes = ["   ".join(f"{words.MARKS[name]} {text}" for name, text in words.STANDINGS.items() if name in seen)]
+    notes = ["   ".join(f"{words.MARKS[name]} {text}" for name, text in words.standings(results).items())]
     if not revealed:
         notes.append(words.WITHHELD)
-    elif any(result.per_split and len(result.trials) > 1 for result in results):
+    elif words.per_split(results):
         notes.append(words.PER_SPLIT)
     return [note for note in notes if note]

@@ -1,10 +1,13 @@
 """Results in words, the same at the terminal and in the report."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
 from gnnsearch.analysis.selection import CellResult, by_dataset, leaders
+from gnnsearch.data.graph import TEST, TRAIN, VAL
+from gnnsearch.search.record import DatasetRecord
 
 METRICS = {"accuracy": "accuracy", "roc_auc": "ROC AUC", "macro_f1": "macro F1"}
 MARKS = {"best": "*", "tie": "=", "better": "+"}
@@ -15,28 +18,42 @@ STANDINGS = {
 }
 WITHHELD = "Test scores are withheld until `gnnsearch report --reveal`."
 PER_SPLIT = "Each split picks its own trial by its own validation score, so a test score is that of the whole search."
-OPTIMISTIC = (
-    "The papers' own figures do not choose the epoch on validation, and those that take a maximum are optimistic."
-)
 
 
 def percent(score: float) -> str:
     return f"{100 * score:.1f}"
 
 
-def span(result: CellResult) -> str:
-    return "–".join(map(percent, result.test.interval)) if result.test else ""
+def span(result: CellResult, dash: str = "–") -> str:
+    return dash.join(map(percent, result.test.interval)) if result.test else ""
 
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def listed(names: list[str], most: int = 4) -> str:
+    parts = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+
+def duration(seconds: float) -> str:
+    return (
+        f"{seconds:.0f} s"
+        if seconds < 120
+        else f"{seconds / 60:.0f} min"
+        if seconds < 7200
+        else f"{seconds / 3600:.1f} h"
+    )
+
+
+def exact(value: Any) -> str:
+    """An option's value as a sweep file would have it."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
 def shown(value: Any) -> str:
-    """An option's value as a sweep file would have it, to four digits."""
-    if isinstance(value, str):
-        return value
-    return f"{value:.4g}" if isinstance(value, float) else json.dumps(value, ensure_ascii=False)
+    return f"{value:.4g}" if isinstance(value, float) else exact(value)
 
 
 def in_order(names: Iterable[str]) -> list[str]:
@@ -53,6 +70,35 @@ def variant(result: CellResult) -> str:
     return " / ".join(setting(name, value) for name, value in values.items()) or "all trials"
 
 
+def place(result: CellResult) -> str:
+    return f"{variant(result)} on {result.cell.dataset}" if result.cell.compare else result.cell.dataset
+
+
+def tuned(result: CellResult) -> str:
+    """What the search chose for a cell."""
+    params = result.winner.params if result.winner else {}
+    return ", ".join(setting(name, params[name]) for name in in_order(result.cell.searched) if name in params)
+
+
+def standings(results: list[CellResult]) -> dict[str, str]:
+    """The marks that a table needs explained. A cell without rivals gets none."""
+    seen = {result.standing for group in by_dataset(results).values() if len(group) > 1 for result in group}
+    return {name: text for name, text in STANDINGS.items() if name in seen}
+
+
+def per_split(results: list[CellResult]) -> bool:
+    return any(result.per_split and len(result.trials) > 1 for result in results)
+
+
+def caption(results: list[CellResult], revealed: bool) -> str:
+    metrics = {METRICS[result.data.metric] for result in results}
+    metric = metrics.pop() if len(metrics) == 1 else "score"
+    if not revealed:
+        return f"Validation {metric} in %, which the search has seen. Test scores are withheld."
+    scores = f"Test {metric} in %: mean and standard deviation over repeats, with a 95% interval for the mean."
+    return f"{scores} {PER_SPLIT}" if per_split(results) else scores
+
+
 def setting(name: str, value: Any) -> str:
     """A name speaks for itself; a number needs its option."""
     return value if isinstance(value, str) and value != "none" else f"{name.rpartition('.')[2]}={shown(value)}"
@@ -63,6 +109,22 @@ def answer(results: list[CellResult]) -> list[str]:
     groups = by_dataset(results)
     found = {leader.cell.dataset: _verdict(leader, groups[leader.cell.dataset]) for leader in leaders(results)}
     return [found.get(dataset, f"No trial finished on {dataset}.") for dataset in groups]
+
+
+def overall(results: list[CellResult]) -> str:
+    """The answer in one sentence, for more datasets than a reader wants a sentence on each."""
+    wins = defaultdict(list)
+    for leader in leaders(results):
+        wins[variant(leader)].append(leader.cell.dataset)
+    ranked = sorted(wins.items(), key=lambda win: -len(win[1]))
+    claims = [f"{name} on {listed(datasets)}" for name, datasets in ranked]
+    return f"Best on validation: {'; '.join(claims)}." if claims else "No trial finished."
+
+
+def split_sizes(data: DatasetRecord) -> str:
+    roles = {"training": TRAIN, "validation": VAL, "test": TEST}
+    sizes = [f"{(data.splits == role).sum(axis=1).mean():,.0f} {name}" for name, role in roles.items()]
+    return f"{listed(sizes)} {data.task}s"
 
 
 def _verdict(leader: CellResult, group: list[CellResult]) -> str:

@@ -2,13 +2,14 @@
 
 import hashlib
 import itertools
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from scipy.special import ndtri
 
 from gnnsearch.data.graph import TEST, TRAIN, VAL
-from gnnsearch.search.record import CellRecord, DatasetRecord, SweepRecord, TrialRecord
+from gnnsearch.search.record import CellRecord, DatasetRecord, StageRecord, SweepRecord, TrialRecord
 from gnnsearch.training.problem import HeldOut
 
 
@@ -93,7 +94,7 @@ def duel(data, rights, folder="."):
 
 
 def sweep(folder, features=("eigen", "degree"), aggrs=("mean",), datasets=None, trials=12, seed=0, **fields):
-    """A random search in which earlier features are better, `features.k` helps up to its bound and `lr` peaks inside."""
+    """A random search: earlier features are better, `features.k` helps up to its bound and `lr` peaks inside."""
     rng = np.random.default_rng(seed)
     datasets = datasets or [dataset()]
     cells, rows, held = [], [], {}
@@ -126,3 +127,43 @@ def curves(quality):
         "val_loss": [(epoch, 1.1 - 0.6 * done + epoch / 1500) for epoch, done in rise.items()],
         "val_score": [(epoch, 0.33 + (quality - 0.33) * done) for epoch, done in rise.items()],
     }
+
+
+def eventful(folder, names=("mpgnn", "gcn", "original"), classes=("a", "b", "c"), name="toy"):
+    """A sweep with every optional section: pruning, failures, an n/a cell, a switch, pretraining and papers' figures."""
+    data = replace(dataset(name), classes=tuple(classes))
+    plain = sweep(folder, names[:2], datasets=[data], name=name)
+    trials = [replace(t, status="pruned") if t.val_mean < 0.68 else t for t in plain.trials]
+    learned = {"transition": (0.1 + 0.7 * np.eye(3)[::-1]).tolist()}
+    trials = [replace(t, details=learned, curves=t.curves | {"switch": [(1, 0.5), (99, 0.2)]}) for t in trials]
+    for epoch in (3, 17):
+        error = f"{names[0]} diverged at epoch {epoch}"
+        trials.append(trial(len(trials), plain.cells[0].name, (), status="failed", error=error))
+    history = {"loss": [0.7, 0.4, 0.3], "accuracy_hop_1": [0.6, 0.8, 0.95], "accuracy_hop_4": [0.5, 0.7, 0.9]}
+    return replace(
+        plain,
+        trials=trials,
+        cells=[
+            *plain.cells,
+            cell("skipped", name, compare={"features": names[2]}, skipped=f"{name} has no attributes"),
+        ],
+        stages=[StageRecord(key=n, name="wavelet", params={"mask": n}, seconds=1, history=history) for n in names[:2]],
+        sweep=plain.sweep | {"name": name, "evaluate": {"also_report": ["mean_fold_max"]}},
+        held_out=lambda asked: replace(plain.held_out(asked), curves=np.full((len(data.splits), 4), 0.875)),
+    )
+
+
+def nights():
+    outcomes = ["first", "kept", "kept", "promoted", "kept", "kept", "regression"]
+    champions = [0.78, 0.782, 0.779, 0.781, 0.812, 0.81, 0.74]
+    challengers = [None, 0.784, 0.781, 0.811, 0.809, 0.813, 0.745]
+    return [
+        {
+            "date": f"2030-03-0{day}",
+            "outcome": outcome,
+            "champion_val": old,
+            "challenger_val": new,
+            "summary": "12 new nodes.",
+        }
+        for day, (outcome, old, new) in enumerate(zip(outcomes, champions, challengers, strict=True), 1)
+    ]
