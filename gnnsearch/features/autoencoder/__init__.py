@@ -1,0 +1,1 @@
+"""The equivariant autoencoder behind the `wavelet` feature."""
