@@ -2,6 +2,8 @@
 const axis = {
   automargin: true,
   zeroline: false,
+  ticks: "",
+  ticklabeloverflow: "allow",
   gridcolor: "#eceff3",
   linecolor: "#c9d0d9",
   title: { standoff: 6, font: { size: 12 } },
@@ -10,7 +12,7 @@ const template = {
   layout: {
     font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#465160" },
     margin: { l: 8, r: 12, t: 8, b: 8 },
-    xaxis: { ...axis, showline: true },
+    xaxis: { ...axis, showline: true, autotickangles: [0, -35, -90] },
     yaxis: { ...axis, ticklabelstandoff: 4 },
     legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom" },
     hovermode: "closest",

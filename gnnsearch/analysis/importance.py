@@ -20,8 +20,8 @@ EDGE = 0.05
 @dataclass(frozen=True, kw_only=True)
 class Importance:
     axis: Axis
-    share: float
-    """Of the variance in validation score, beyond what chance and the options above it explain."""
+    effect: float
+    """The standard deviation of its effect on the validation score over the trials that have it, net of chance."""
     clear: bool
     """Whether an F test, corrected for the number of options, tells the effect from noise."""
 
@@ -39,23 +39,25 @@ class Edge:
 def importances(search: Explored) -> list[Importance]:
     """Forward selection in an additive model, most important first.
 
-    A conditional option is centred within the trials that have it, so it gets no credit for its parent's effect.
+    A conditional option is centred within the trials that have it, so it gets no credit for its parent's effect,
+    and is measured within them, so it loses none for being rare.
     """
     if len(search.trials) < FEWEST_TRIALS or len(search.axes) < 2 or np.ptp(search.scores) < 1e-12:
         return []
     left = (search.scores - search.scores.mean()) / search.scores.std()
-    total, freedom = left @ left, len(left) - 1
+    freedom = len(left) - 1
     spans, found = {axis: _span(_effects(axis)) for axis in search.axes}, []
     while spans:
         fits = {axis: _fit(span, left, freedom) for axis, span in spans.items()}
         axis = max(fits, key=lambda axis: fits[axis][0])
         gain, p = fits[axis]
-        found.append(Importance(axis=axis, share=gain / total, clear=p * len(spans) < 1 - CONFIDENCE))
+        effect = float(search.scores.std() * np.sqrt(gain / axis.active.sum()))
+        found.append(Importance(axis=axis, effect=effect, clear=p * len(spans) < 1 - CONFIDENCE))
         taken = spans.pop(axis)
         if gain > 0:
             left, freedom = left - taken @ (taken.T @ left), freedom - taken.shape[1]
             spans = {other: _span(span - taken @ (taken.T @ span)) for other, span in spans.items()}
-    return sorted(found, key=lambda importance: -importance.share)
+    return sorted(found, key=lambda importance: (not importance.clear, -importance.effect))
 
 
 def edges(results: list[CellResult]) -> list[Edge]:

@@ -51,7 +51,7 @@ def paper_table(results: list[CellResult]) -> PaperTable:
         else list(groups),
         rows=[(list(values), [cells.get(name) for name in groups]) for values, cells in rows.items()],
         majority=[next((r.majority for r in group if r.majority is not None), None) for group in groups.values()],
-        notes=list(dict.fromkeys(f"{words.place(result)}: {result.note}" for result in results if result.note)),
+        notes=list(dict.fromkeys(f"{words.place(result)} ({result.note})" for result in results if result.note)),
     )
 
 

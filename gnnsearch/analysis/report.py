@@ -30,6 +30,8 @@ class Chapter:
     scale: tuple[float, float]
     """The scores at the two ends of the table's interval bars."""
     edges: list[Edge]
+    idle: set[str]
+    """The options whose effect could be noise."""
     colours: dict[str, str]
     pruned: bool
     thinned: bool
@@ -85,12 +87,14 @@ def _chapter(results: list[CellResult]) -> Chapter:
         overview.append(search_plots.progress_plot(search))
     # Where every cell is one trial and one option is compared, the table has said it all.
     axes = ([found.axis for found in ranked] or search.axes) if searched or len(search.axes) > 1 else []
+    idle = {found.axis.name for found in ranked if not found.clear}
     ends = [end for result in results if result.test for end in result.test.interval]
     return Chapter(
         results=results,
         leader=leader,
         scale=(min(ends, default=0.0), max(ends, default=1.0)),
-        edges=edges(results),
+        edges=sorted(edges(results), key=lambda edge: edge.option in idle),
+        idle=idle,
         colours={name: colour(place) for place, name in enumerate(search_plots.legend(search))},
         pruned=any(trial.status == "pruned" for trial in search.trials),
         thinned=len(search.trials) > search_plots.MOST_LINES,

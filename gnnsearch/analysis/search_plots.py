@@ -21,22 +21,22 @@ def legend(search: Explored) -> dict[str, np.ndarray]:
 
 
 def importance_plot(ranked: list[Importance]) -> Figure:
-    shares = [100 * found.share for found in ranked]
+    effects = [100 * found.effect for found in ranked]
     bars = {
         "type": "bar",
         "orientation": "h",
-        "x": shares,
-        "text": [f"{share:.0f}%" for share in shares],
+        "x": effects,
+        "text": [f"±{effect:.1f}" for effect in effects],
         "textposition": "outside",
         "cliponaxis": False,
         "hoverinfo": "skip",
         "marker": {"color": [colour(0) if found.clear else GREY for found in ranked]},
     }
     layout = {
-        "xaxis": titled("variance explained, %", range=[0, 1.15 * max(shares)]),
+        "xaxis": titled("points of validation score", range=[0, 1.2 * max(effects)]),
         "yaxis": ticks([_label(found.axis) for found in ranked], 30) | {"autorange": "reversed", "showgrid": False},
     }
-    caption = "Each option's share of the variance in validation score. Grey bars could be noise."
+    caption = "How far each option typically moves the score of a trial that has it. Grey bars could be noise."
     return Figure("Importance", [bars], layout, caption, height=max(260, 70 + 26 * len(ranked)))
 
 

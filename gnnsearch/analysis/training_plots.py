@@ -60,21 +60,26 @@ def switch_plots(results: list[CellResult]) -> list[Figure]:
 
 
 def pretraining_plots(stages: list[StageRecord]) -> list[Figure]:
-    trained = [stage for stage in stages if stage.history.get("loss")]
+    trained = [stage for stage in stages if stage.history.get("val_loss")]
     losses, hops = [], []
     for place, stage in enumerate(trained):
         differing = [k for k, v in stage.params.items() if any(other.params.get(k) != v for other in trained)]
         name = ", ".join(words.setting(key, stage.params[key]) for key in differing) or stage.name
-        losses.append(line(name, enumerate(stage.history["loss"], 1), colour(place)))
-        finals = {
-            int(k.removeprefix(HOP)): curve[-1] for k, curve in stage.history.items() if k.startswith(HOP) and curve
-        }
+        losses.append(line(name, enumerate(stage.history["val_loss"], 1), colour(place)))
+        finals = _kept_accuracies(stage)
         if finals:
             hops.append(line(name, sorted(finals.items()), colour(place), 100) | {"mode": "lines+markers"})
     by_hop = titled("hop", type="log", tickvals=sorted({hop for trace in hops for hop in trace["x"]}))
     figures = [
-        Figure("Pretraining loss", losses, {"xaxis": titled("epoch")}, "Losses under different masks do not compare."),
-        Figure("Reconstruction accuracy, %", hops, {"xaxis": by_hop}, "At the end of pretraining."),
+        Figure(
+            "Reconstruction loss",
+            losses,
+            {"xaxis": titled("epoch")},
+            "On held-out graphs. Losses under different masks do not compare.",
+        ),
+        Figure(
+            "Reconstruction accuracy, %", hops, {"xaxis": by_hop}, "On held-out graphs, at the epoch that was kept."
+        ),
     ]
     return [figure for figure in figures if figure.data]
 
@@ -92,6 +97,12 @@ def trend_plot(nights: Sequence[Mapping[str, Any]]) -> Figure:
     dates = [str(night["date"]) for night in nights]
     days = {"type": "date", "tickformat": "%b %-d", "tickvals": dates[:: 1 + len(dates) // 7]}
     return Figure("Validation score by night", data, {"xaxis": days, "yaxis": titled("validation, %")}, height=300)
+
+
+def _kept_accuracies(stage: StageRecord) -> dict[int, float]:
+    """By hop, at the epoch of lowest validation loss."""
+    kept = np.argmin(stage.history["val_loss"])
+    return {int(name.removeprefix(HOP)): curve[kept] for name, curve in stage.history.items() if name.startswith(HOP)}
 
 
 def _confusion_plot(leader: CellResult) -> Figure:

@@ -112,13 +112,19 @@ def answer(results: list[CellResult]) -> list[str]:
 
 
 def overall(results: list[CellResult]) -> str:
-    """The answer in one sentence, for more datasets than a reader wants a sentence on each."""
-    wins = defaultdict(list)
+    """The answer in a sentence or two, however many datasets there are."""
+    groups, wins = by_dataset(results), defaultdict(list)
+    if len(groups) == 1:
+        return answer(results)[0]
     for leader in leaders(results):
-        wins[variant(leader)].append(leader.cell.dataset)
-    ranked = sorted(wins.items(), key=lambda win: -len(win[1]))
-    claims = [f"{name} on {listed(datasets)}" for name, datasets in ranked]
-    return f"Best on validation: {'; '.join(claims)}." if claims else "No trial finished."
+        score = f"{percent(leader.test.mean)}% on test" if leader.test else f"{percent(leader.val)}%"
+        wins[variant(leader)].append(f"{leader.cell.dataset} ({score})")
+    if not wins:
+        return "No trial finished."
+    claims = [f"{name} on {listed(won, 3)}" for name, won in sorted(wins.items(), key=lambda win: -len(win[1]))]
+    close = sum(any(result.standing in ("tie", "better") for result in group) for group in groups.values())
+    doubt = f" On {close} of the {len(groups)} datasets, it does not clearly beat every other cell on test."
+    return f"Best on validation: {'; '.join(claims)}.{doubt if close else ''}"
 
 
 def split_sizes(data: DatasetRecord) -> str:

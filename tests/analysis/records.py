@@ -130,7 +130,7 @@ def curves(quality):
 
 
 def eventful(folder, names=("mpgnn", "gcn", "original"), classes=("a", "b", "c"), name="toy"):
-    """A sweep with every optional section: pruning, failures, an n/a cell, a switch, pretraining and papers' figures."""
+    """Has every optional section: pruning, failures, an n/a cell, a switch, pretraining and papers' figures."""
     data = replace(dataset(name), classes=tuple(classes))
     plain = sweep(folder, names[:2], datasets=[data], name=name)
     trials = [replace(t, status="pruned") if t.val_mean < 0.68 else t for t in plain.trials]
@@ -139,7 +139,7 @@ def eventful(folder, names=("mpgnn", "gcn", "original"), classes=("a", "b", "c")
     for epoch in (3, 17):
         error = f"{names[0]} diverged at epoch {epoch}"
         trials.append(trial(len(trials), plain.cells[0].name, (), status="failed", error=error))
-    history = {"loss": [0.7, 0.4, 0.3], "accuracy_hop_1": [0.6, 0.8, 0.95], "accuracy_hop_4": [0.5, 0.7, 0.9]}
+    history = {"val_loss": [0.7, 0.4, 0.3], "accuracy_hop_1": [0.6, 0.8, 0.95], "accuracy_hop_4": [0.5, 0.7, 0.9]}
     return replace(
         plain,
         trials=trials,
