@@ -1,0 +1,62 @@
+"""One step of propagation between two sets of rows."""
+
+from functools import cached_property
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from gnnsearch.models.nn.rows import Entries, Rows
+from gnnsearch.models.nn.sparse import Sparse
+
+
+class Hop:
+    """Takes a signal on `sources` to one on `targets`. The sources include the targets and all they gather from."""
+
+    def __init__(
+        self,
+        matrix: sparse.csr_array,
+        sources: Rows,
+        targets: Rows,
+        device: torch.device,
+        own_keys: np.ndarray | None = None,
+    ) -> None:
+        """`own_keys` finds each target among the sources, where the two have different universes."""
+        self.sources, self.targets, self._matrix, self._device = sources, targets, matrix, device
+        self._own_keys = own_keys
+
+    def spread(self, x: Tensor) -> Tensor:
+        """The convolution of x."""
+        return self.convolution(x)
+
+    def keep(self, x: Tensor) -> Tensor:
+        """The targets' own rows of x."""
+        return x if self.sources is self.targets else self._selection(x)
+
+    def both(self, x: Tensor) -> Tensor:
+        """`keep` and `spread` side by side, from one product."""
+        return self._interleaved(x).view(len(x), self.targets.length, -1)
+
+    @cached_property
+    def convolution(self) -> Sparse:
+        """Its rows and columns are the places of targets and sources."""
+        return Sparse.reading(self.sources, Entries.of(self._matrix, self.targets), self._device)
+
+    @cached_property
+    def own_places(self) -> np.ndarray:
+        """For each target that is not padding, its place among the sources."""
+        return self.sources.places(self.targets.keys() if self._own_keys is None else self._own_keys)
+
+    @cached_property
+    def _selection(self) -> Sparse:
+        own = Entries.picking(self.own_places, self.targets)
+        return Sparse(own.pointers, own.keys, own.values, self.sources.ids.size, self._device)
+
+    @cached_property
+    def _interleaved(self) -> Sparse:
+        own, others = self._selection, self.convolution
+        pointers = np.repeat(own.pointers.astype(np.int64), 2)[1:] + np.repeat(others.pointers, 2)[:-1]
+        before = others.pointers[:-1][self.targets.real.ravel()]
+        columns, values = np.insert(others.columns, before, own.columns), np.insert(others.values, before, 1)
+        return Sparse(pointers, columns, values, own.width, self._device)

@@ -1,0 +1,97 @@
+"""Products with constant sparse matrices."""
+
+from __future__ import annotations
+
+from copy import copy
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from gnnsearch.models.nn.rows import Entries, Rows
+
+
+def on_device(array: np.ndarray, device: torch.device, dtype: type | None = None) -> Tensor:
+    """The array as a tensor, without waiting for the device. A read-only array is copied, as torch requires."""
+    return torch.from_numpy(np.require(array, dtype, ["C", "W"])).to(device, non_blocking=True)
+
+
+class Sparse:
+    """A matrix in compressed rows, whose transpose is stored when the first gradient needs it.
+
+    Products are weighted embedding bags, which on a CPU are several times faster than torch's or SciPy's CSR product.
+    """
+
+    def __init__(
+        self, pointers: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int, device: torch.device
+    ) -> None:
+        index = np.int32 if max(len(columns), width) < 2**31 else np.int64
+        self.pointers, self.columns = pointers.astype(index, copy=False), columns.astype(index, copy=False)
+        self.values, self.width, self.device = values, width, device
+        self._bags = on_device(self.columns, device), on_device(self.pointers, device)
+        self._weights = on_device(values, device, np.float32)
+
+    @classmethod
+    def of(cls, matrix: sparse.csr_array | sparse.csc_array, device: torch.device) -> Self:
+        """A CSR matrix, or the transpose of a CSC matrix."""
+        return cls(matrix.indptr, matrix.indices, matrix.data, matrix.shape[matrix.format == "csr"], device)
+
+    @classmethod
+    def reading(cls, rows: Rows, entries: Entries, device: torch.device) -> Self:
+        """The matrix of `entries`, for a signal that holds `rows`."""
+        return cls(entries.pointers, rows.places(entries.keys), entries.values, rows.ids.size, device)
+
+    def to_scipy(self, values: np.ndarray | None = None) -> sparse.csr_array:
+        parts = (self.values if values is None else values, self.columns, self.pointers)
+        return sparse.csr_array(parts, shape=(len(self.pointers) - 1, self.width))
+
+    def __call__(self, x: Tensor) -> Tensor:
+        """The product with [repeats, rows, width], whose repeats are stacked, or with [rows, width]."""
+        return _Product.apply(x, self) if x.requires_grad else self.times(x)
+
+    def times(self, x: Tensor) -> Tensor:
+        """The product, without a gradient."""
+        table = x.detach().contiguous().view(-1, x.shape[-1])
+        product = torch.embedding_bag(table, *self._bags, False, 0, False, self._weights, True)[0]
+        return product.view(*x.shape[:-2], -1, x.shape[-1])
+
+    def largest(self, x: Tensor) -> Tensor:
+        """The entrywise maximum over the rows of x that each row of this matrix names."""
+        maxima = torch.embedding_bag(x.reshape(-1, x.shape[-1]), *self._bags, False, 2, False, None, True)[0]
+        return maxima.view(len(x), -1, x.shape[-1])
+
+    def transposed(self) -> Sparse:
+        return self._transposed
+
+    @cached_property
+    def _transposed(self) -> Sparse:
+        return Sparse.of(self.to_scipy().tocsc(), self.device)
+
+    @cached_property
+    def _order(self) -> Tensor:
+        """Where each entry of the transpose is stored in this matrix."""
+        return on_device(
+            self.to_scipy(np.arange(len(self.columns), dtype=self.columns.dtype)).tocsc().data, self.device
+        )
+
+    def scaled(self, factors: Tensor) -> Sparse:
+        """This matrix with each stored entry multiplied by its factor, for products only."""
+        scaled, transposed = copy(self), copy(self._transposed)
+        scaled._weights = self._weights * factors
+        transposed._weights = scaled._weights.index_select(0, self._order)
+        scaled._transposed = transposed
+        return scaled
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, matrix: Sparse) -> Tensor:
+        ctx.matrix = matrix
+        return matrix.times(x)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
+        return ctx.matrix.transposed().times(grad), None

@@ -1,0 +1,67 @@
+"""The state of the process that training depends on."""
+
+import ctypes
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+import torch
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Stops glibc from returning each large tensor to the system, only to fault it in again in the next epoch."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 512 * 2**20)
+
+
+@contextmanager
+def fast_arithmetic() -> Iterator[None]:
+    """Treats subnormal numbers as zero. Weight decay drives unused weights there, where a CPU is many times slower."""
+    _keep_freed_memory()
+    flushing = bool(torch.tensor(1e-30) * 1e-10 == 0)
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(flushing)
+
+
+class GlobalRandomness:
+    """A stream of torch's own generator, for modules that draw from it. Outside `active` the generator is untouched."""
+
+    def __init__(self, seed: int, device: torch.device) -> None:
+        self._device = device
+        self._states = [torch.Generator(place).manual_seed(seed).get_state() for place in self._places]
+
+    @property
+    def _places(self) -> list[torch.device]:
+        return [torch.device("cpu"), self._device] if self._device.type == "cuda" else [torch.device("cpu")]
+
+    def _swap(self) -> None:
+        for index, place in enumerate(self._places):
+            if place.type == "cuda":
+                state = torch.cuda.get_rng_state(place)
+                torch.cuda.set_rng_state(self._states[index], place)
+            else:
+                state = torch.get_rng_state()
+                torch.set_rng_state(self._states[index])
+            self._states[index] = state
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        self._swap()
+        try:
+            yield
+        finally:
+            self._swap()
+
+
+def out_of_memory(error: Exception) -> bool:
+    # torch's CPU allocator raises a plain RuntimeError.
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(error)
