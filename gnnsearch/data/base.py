@@ -3,13 +3,40 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gnnsearch.data.graph import UNLABELLED, Dataset, Outline
+from gnnsearch.data.graph import UNLABELLED, Dataset, Outline, Task
 from gnnsearch.errors import InputError
 from gnnsearch.options import Options
+
+ATTRIBUTE_FORMS = {"columns": "named columns", "width": "a matrix", "node_labels": "a TU folder"}
+"""The keys of a schema that describe attributes."""
+
+
+class Like(NamedTuple):
+    """What a new graph must share with a searched one."""
+
+    schema: dict[str, Any]
+    classes: Sequence[str]
+    attributes: bool = True
+    """False if the winner uses no attributes, so that the new graph needs none."""
+    task: Task | None = None
+    """Settles what a single PyG graph without a label is."""
+
+    @property
+    def needs_attributes(self) -> bool:
+        return self.attributes and any(key in self.schema for key in ATTRIBUTE_FORMS)
+
+    def attributes_as(self, *forms: str) -> dict[str, Any]:
+        """The part of the schema that describes attributes, which must be in forms that the caller can read."""
+        needed = {key: self.schema[key] for key in ATTRIBUTE_FORMS if self.attributes and key in self.schema}
+        for key in needed.keys() - set(forms):
+            raise InputError(
+                f"the searched graph's attributes came from {ATTRIBUTE_FORMS[key]}; give the new one so too"
+            )
+        return needed
 
 
 class Source(Options):
@@ -27,10 +54,14 @@ class Source(Options):
         """The dataset's sizes. Benchmarks and generators know them without loading; users' files are read."""
         return self.load().outline
 
-    def load_like(self, schema: dict[str, Any], classes: Sequence[str]) -> Dataset:
-        """A new graph to predict on, with the attributes and classes of the dataset that `schema` came from."""
+    def load_like(self, schema: dict[str, Any], classes: Sequence[str], *, attributes: bool = True) -> Dataset:
+        """A new graph to predict on, with the attributes and classes of the dataset that `schema` came from.
+
+        Labels are optional. Without `attributes`, the graph need not have any.
+        """
         dataset = self.load()
-        if dataset.schema != schema:
+        like = Like(schema, classes, attributes)
+        if like.needs_attributes and dataset.schema != like.attributes_as(*ATTRIBUTE_FORMS):
             raise InputError(f"{self.title} has other node attributes than the graph that was searched")
         return with_classes(dataset, classes)
 

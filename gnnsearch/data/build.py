@@ -19,8 +19,8 @@ def adjacency(
     """The adjacency matrix of an edge list, whatever the order of its rows.
 
     Self-loops and zero weights are dropped. Without weights a repeated edge counts once; with them, repeats add
-    up. An undirected pair that is listed both ways takes the larger of its two directions, so that mirroring an
-    edge list changes nothing.
+    up. So do the two directions of an undirected pair, unless they agree wherever both are listed: then the list
+    is only mirrored.
     """
     kept = sources != targets if weights is None else (sources != targets) & (weights != 0)
     index = np.int32 if max(nodes, 2 * len(sources)) < 2**31 else np.int64
@@ -28,8 +28,12 @@ def adjacency(
     values = np.ones(len(places[0]), bool) if weights is None else weights[kept].astype(np.float64)
     matrix = sparse.csr_array((values, places), shape=(nodes, nodes))
     if not directed:
-        matrix = matrix.maximum(matrix.T)
+        reverse = matrix.T.tocsr()
+        both = None if weights is None else (matrix.multiply(reverse > 0).data, reverse.multiply(matrix > 0).data)
+        mirrored = both is None or np.allclose(*both, rtol=1e-6, atol=0)
+        matrix = matrix.maximum(reverse) if mirrored else matrix + reverse
     matrix = sparse.csr_array(matrix, dtype=np.float32)
+    matrix.eliminate_zeros()
     matrix.sort_indices()
     return matrix
 

@@ -17,7 +17,7 @@ def read_tu(
 ) -> Dataset:
     """Reads a folder's graphs, whose attributes are their nodes' continuous attributes and one-hot node labels.
 
-    With `like`, the schema of a searched dataset, attributes are encoded as they were there.
+    With `like`, the part of a searched schema that describes attributes, attributes are encoded as they were there.
     """
     prefix = _prefix(folder)
     graph_ids, membership = np.unique(_read(Path(f"{prefix}_graph_indicator.txt"), 1)[:, 0], return_inverse=True)
@@ -83,8 +83,6 @@ def _attributes(
 ) -> tuple[sparse.csr_array, dict[str, Any]]:
     numbers, kinds = Path(f"{prefix}_node_attributes.txt"), Path(f"{prefix}_node_labels.txt")
     blocks, schema = [sparse.csr_array((nodes, 0))], dict(like or {})
-    if like is not None and set(like) - {"width", "node_labels"}:
-        raise InputError("the searched graph's attributes came from named columns, which a TU folder does not have")
     if (continuous and numbers.exists()) if like is None else "width" in like:
         blocks.append(sparse.csr_array(_read(numbers, schema.get("width"), nodes, np.float32)))
         schema["width"] = blocks[-1].shape[1]
