@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from importlib.resources import files
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
@@ -66,7 +67,7 @@ def templates() -> Environment:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters |= {"markdown": _markdown, "latex": _latex, "percent": words.percent}
-    environment.globals["words"] = words
+    environment.globals |= {"words": words, "plotly": _plotly}
     return environment
 
 
@@ -78,6 +79,10 @@ def table_context(results: list[CellResult], revealed: bool) -> dict[str, Any]:
         "caption": words.caption(results, revealed),
         "standings": words.standings(results),
     }
+
+
+def _plotly() -> str:
+    return (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
 
 
 def _markdown(text: str) -> str:

@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +59,6 @@ def write_report(record: SweepRecord, nights: Sequence[Mapping[str, Any]] = ()) 
         "trend": [training_plots.trend_plot(nights)] if len(nights) > 1 else [],
         "failures": failures(record.trials),
         "sweep": json.dumps(record.sweep, indent=2, ensure_ascii=False),
-        "plotly": (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8"),
     }
     environment = templates()
     for name in PAGES:

@@ -101,7 +101,8 @@ def caption(results: list[CellResult], revealed: bool) -> str:
 
 def setting(name: str, value: Any) -> str:
     """A name speaks for itself; a number needs its option."""
-    return value if isinstance(value, str) and value != "none" else f"{name.rpartition('.')[2]}={shown(value)}"
+    speaks = isinstance(value, str) and value not in ("none", "null", "true", "false")
+    return value if speaks else f"{name.rpartition('.')[2]}={shown(value)}"
 
 
 def answer(results: list[CellResult]) -> list[str]:

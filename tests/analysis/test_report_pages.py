@@ -4,6 +4,7 @@ import shutil
 import subprocess
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 from markdown_it import MarkdownIt
@@ -76,9 +77,7 @@ def test_names_stay_text_in_markdown_and_notebooks(tmp_path):
     tokens = (
         MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse((tmp_path / "results.md").read_text("utf-8"))
     )
-    cells = [
-        inline.children for cell, inline in zip(tokens, tokens[1:], strict=False) if cell.type in ("th_open", "td_open")
-    ]
+    cells = [inline.children for cell, inline in pairwise(tokens) if cell.type in ("th_open", "td_open")]
     plain = [parts[0].content for parts in cells if [part.type for part in parts] == ["text"]]
     assert len(cells) == 10
     assert {*AWKWARD, "~~a~~`b`"} <= set(plain)
