@@ -17,9 +17,11 @@ from gnnsearch.models.kernel.relu import ReluKernel
 DIRECT_ENTRIES = 2**25
 """The most nodes times training nodes for which a linear kernel's system is formed, and not iterated on."""
 ITERATIONS = 5000
+KEPT_BYTES = 2**28
 
-# Keyed by content, so it changes how long a trial takes and never what it returns.
-_recent_rows: LRUCache[tuple[str, int], np.ndarray] = LRUCache(2**29, getsizeof=lambda rows: rows.nbytes)
+# Keyed by content, so it changes how long a trial takes and never what it returns. Rows that exceed the budget are
+# kept alone, since every trial reads them twice: to solve, and to predict.
+_recent_rows: LRUCache[tuple[str, int], np.ndarray] = LRUCache(KEPT_BYTES, lambda rows: min(rows.nbytes, KEPT_BYTES))
 
 
 class LinearRegression:
@@ -45,7 +47,7 @@ class LinearRegression:
 
     def _iterate(self, nodes: np.ndarray, targets: np.ndarray, ridge: float) -> np.ndarray:
         """Conjugate gradients, on all classes at once."""
-        scale = usable_scale(self.kernel.largest_entry(nodes, self.layers))
+        scale = _usable_scale(self.kernel.largest_entry(nodes, self.layers))
 
         def product(flat: np.ndarray) -> np.ndarray:
             return self.outputs(self._weights(nodes, flat.reshape(targets.shape)))[nodes].ravel() / scale + ridge * flat
@@ -73,7 +75,7 @@ class ReluRegression:
         return self.rows.T @ weights
 
 
-def usable_scale(largest: float) -> float:
+def _usable_scale(largest: float) -> float:
     """A kernel's largest entry among the training nodes, if anything can be divided by it."""
     if not 1e-280 < largest < 1e280:
         raise GnnsearchError(
@@ -85,7 +87,7 @@ def usable_scale(largest: float) -> float:
 
 def _solve(block: np.ndarray, targets: np.ndarray, ridge: float) -> np.ndarray:
     """Overwrites `block`. Not by Cholesky: arccos near 1 loses half the digits, which a small ridge may not cover."""
-    scale = usable_scale(float(block.max()))
+    scale = _usable_scale(float(block.max()))
     block /= scale
     block[np.diag_indices_from(block)] += ridge
     return np.linalg.solve(block, targets) / scale
@@ -95,9 +97,8 @@ def _rows(kernel: ReluKernel, layers: int, support: np.ndarray) -> np.ndarray:
     """Θ[support]. The depths on the way are kept too, for the trials that differ only in depth or ridge."""
     skip = from_json([kernel.skip, kernel.alpha])
     key = digest(pack("S", kernel.operator) | pack("X", kernel.inputs) | {"support": support, "skip": skip})
-    if (key, layers) in _recent_rows:
-        return _recent_rows[key, layers]
-    for depth, theta in enumerate(islice(kernel.by_depth(), layers), start=1):
-        if len(support) * theta[0].nbytes <= _recent_rows.maxsize:
-            _recent_rows[key, depth] = theta[support]
-    return _recent_rows[key, layers] if (key, layers) in _recent_rows else theta[support]
+    if (key, layers) not in _recent_rows:
+        for depth, theta in enumerate(islice(kernel.by_depth(), layers), start=1):
+            if depth == layers or (depth > 1 and len(support) * theta[0].nbytes < KEPT_BYTES / 2):
+                _recent_rows[key, depth] = theta[support]
+    return _recent_rows[key, layers]
