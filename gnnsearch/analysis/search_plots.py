@@ -51,7 +51,7 @@ def option_plot(search: Explored, axis: Axis) -> Figure:
         for symbol, kind in (("circle", ~pruned), ("circle-open", pruned)):
             if len(rows := np.flatnonzero(members & drawn & kind)):
                 marker = {"color": colour(place), "symbol": symbol, "size": 7 if drawn.sum() < 150 else 5}
-                hover = [_hover(search, axis, row) for row in rows]
+                hover = [_hover(search, axis, row) for row in rows.tolist()]
                 points = {"x": x[rows], "y": 100 * search.scores[rows], "hovertext": hover, "hoverinfo": "text"}
                 data.append(points | {"mode": "markers", "marker": marker, "opacity": 0.8})
     if len(rows := np.flatnonzero(axis.active & ~pruned)):
