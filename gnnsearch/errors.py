@@ -8,6 +8,7 @@ class GnnsearchError(Exception):
     """Something outside the program went wrong; the message says what, and the way on."""
 
     exit_status = 1
+    heading = "error: "
 
 
 class InputError(GnnsearchError, ValueError):

@@ -1,0 +1,3 @@
+from gnnsearch.cli import main
+
+main()

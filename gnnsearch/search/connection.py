@@ -1,0 +1,80 @@
+"""Starts a private Ray on this machine, or joins a cluster."""
+
+import logging
+import os
+import shutil
+import tempfile
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from unittest.mock import patch
+
+from gnnsearch.errors import GnnsearchError
+
+SETTINGS = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "disabled",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    "RAY_BACKEND_LOG_LEVEL": "error",
+    "RAY_AIR_NEW_OUTPUT": "0",
+    "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
+    "TUNE_DISABLE_SIGINT_HANDLER": "1",
+    "TUNE_DISABLE_STRICT_METRIC_CHECKING": "1",
+    "TUNE_GLOBAL_CHECKPOINT_S": "1000000000",
+    "TUNE_MAX_PENDING_TRIALS_PG": "10000",  # The searcher sets the real limit.
+    "TUNE_WARN_INSUFFICENT_RESOURCE_THRESHOLD_S": "1000000000",
+}
+UNUSED_SERVICES = ("start_api_server", "start_monitor", "start_log_monitor")
+"""A private Ray needs no dashboard, autoscaler or log relay. They take seconds to start, and the dashboard's process
+asks the cloud providers' metadata addresses about the machine even when it is switched off."""
+
+
+@contextmanager
+def connected(address: str | None) -> Iterator[None]:
+    """Ray for the length of the block. One that the calling program has started is used, and left running."""
+    address = address or os.environ.get("RAY_ADDRESS") or "local"
+    with ExitStack() as stack:
+        stack.enter_context(patch.dict(os.environ, SETTINGS))
+        stack.enter_context(warnings.catch_warnings(action="ignore"))
+        import ray
+
+        if not ray.is_initialized():
+            if address == "local":
+                _start(stack)
+            else:
+                _join(address)
+            stack.callback(ray.shutdown)
+        yield
+
+
+def _start(stack: ExitStack) -> None:
+    import ray
+    from ray._private import node, ray_constants
+
+    # Socket paths are short, so this cannot lie in the workspace or under a long TMPDIR.
+    scratch = tempfile.mkdtemp(prefix="gnnsearch-", dir=os.environ.get("RAY_TMPDIR", "/tmp"))
+    stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+    # Single-node mode: every service listens on loopback. Ray reads the variable once, when it is imported.
+    stack.enter_context(patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"))
+    stack.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
+    with patch.multiple(node.Node, **dict.fromkeys(UNUSED_SERVICES, lambda *args, **kwargs: None)):
+        ray.init(
+            address="local",
+            include_dashboard=False,
+            log_to_driver=False,
+            logging_level=logging.CRITICAL,
+            _temp_dir=scratch,
+        )
+
+
+def _join(address: str) -> None:
+    import ray
+
+    if "://" in address:
+        raise GnnsearchError(
+            f"{address} is not a cluster node's address, HOST:PORT; from elsewhere use `ray job submit`"
+        )
+    try:
+        ray.init(address=address, log_to_driver=False, logging_level=logging.CRITICAL)
+    except (ConnectionError, ray.exceptions.RayError) as error:
+        raise GnnsearchError(f"could not join the Ray cluster at {address}: {error}") from None

@@ -1,0 +1,151 @@
+"""Divides a sweep into cells: one for each dataset and combination of the `compare` values."""
+
+import json
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from gnnsearch.data.graph import Outline
+from gnnsearch.errors import InputError, NotApplicableError
+from gnnsearch.spec.alternatives import Alternative
+from gnnsearch.spec.sections import DEFAULT_TRIALS, MAX_TRIALS
+from gnnsearch.spec.space import MAX_LISTED, Space, like
+from gnnsearch.spec.sweep import Sweep
+
+MAX_CELLS = 2000
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Cell:
+    dataset: str
+    compare: dict[str, Any]
+    space: Space
+    trials: int = 0
+    """The budget, or fewer if the space is smaller. In a nested search it counts per repeat."""
+    notes: tuple[str, ...] = ()
+    """Alternatives that do not apply to the dataset, with the reasons."""
+    skipped: str = ""
+    """Why the whole cell is n/a, if it is."""
+
+    @property
+    def name(self) -> str:
+        words = (
+            value if "." not in flat else f"{flat.split('.', 1)[1]}={_text(value)}"
+            for flat, value in self.compare.items()
+        )
+        return "/".join([self.dataset, *words])
+
+
+def plan_cells(sweep: Sweep, outlines: Mapping[str, Outline]) -> list[Cell]:
+    """The cells with their budgets. Raises InputError if the sweep cannot run on these datasets."""
+    cells: dict[str, Cell] = {}
+    for dataset, outline in outlines.items():
+        _check_evaluation(sweep, dataset, outline)
+        found = [Cell(dataset=dataset, compare={}, space=Space(sweep.alternatives_for(outline.attributes), outline))]
+        for flat in sorted(sweep.compare, key=lambda flat: "." in flat):
+            found = [part for cell in found for part in _split(cell, flat, sweep, MAX_CELLS // len(found))]
+        for cell in (_settled(cell, sweep) for cell in found):
+            cells.setdefault(cell.name, cell)
+    if all(cell.skipped for cell in cells.values()):
+        raise sweep.place.error("no cell applies: " + "; ".join(dict.fromkeys(c.skipped for c in cells.values())))
+    _check_start(sweep, [cell for cell in cells.values() if not cell.skipped])
+    return list(cells.values())
+
+
+def _check_evaluation(sweep: Sweep, dataset: str, outline: Outline) -> None:
+    place = sweep.place / "evaluate"
+    with place.blamed(f"on {dataset}, "):
+        sweep.evaluate.resolved(outline)
+    if sweep.evaluate.metric == "roc_auc" and outline.classes != 2:
+        raise (place / "metric").error(f"roc_auc needs two classes, and {dataset} has {outline.classes}")
+
+
+def _split(cell: Cell, flat: str, sweep: Sweep, room: int) -> Iterator[Cell]:
+    section = flat.split(".")[0]
+    alternatives = cell.space.alternatives[section]
+    groups: dict[str, tuple[dict[str, Any], list[Alternative]]] = {}
+
+    def add(compare: dict[str, Any], alternative: Alternative) -> None:
+        groups.setdefault(repr(compare), (compare, []))[1].append(alternative)
+
+    for alternative in alternatives:
+        if flat not in alternative.options:
+            add({section: alternative.label} if flat == section or len(alternatives) > 1 else {}, alternative)
+            continue
+        dimension = alternative.dimension(flat)
+        if dimension.size > room:
+            advice = (
+                "give it a list, or a range with a `step`" if dimension.size == math.inf else "give it fewer values"
+            )
+            raise (sweep.place / "compare").error(f"{flat} would give more than {MAX_CELLS:,} cells; {advice}")
+        for value in dimension.values:
+            add({flat: value}, alternative.fixed(flat, value))
+    for compare, group in groups.values():
+        space = replace(cell.space, alternatives=cell.space.alternatives | {section: tuple(group)})
+        yield replace(cell, compare=cell.compare | compare, space=space)
+
+
+def _settled(cell: Cell, sweep: Sweep) -> Cell:
+    """The cell without what does not apply, named by what is active in it, and with its budget."""
+    applicable: dict[str, tuple[Alternative, ...]] = {}
+    notes: list[str] = []
+    for section, alternatives in cell.space.alternatives.items():
+        reasons = {a: _why_not(a, cell) for a in alternatives}
+        applicable[section] = tuple(a for a, reason in reasons.items() if not reason)
+        if not applicable[section]:
+            compare = json.loads(json.dumps(cell.compare, default=str))
+            return replace(cell, compare=compare, skipped="; ".join(dict.fromkeys(reasons.values())))
+        notes += [f"{a.label} is left out: {reason}" for a, reason in reasons.items() if reason]
+    space = Space(applicable, cell.space.outline)
+    compare = {flat: seen[-1] for flat in cell.compare if (seen := space.seen(flat))}
+    return replace(cell, compare=compare, space=space, notes=tuple(notes), trials=_budget(space, sweep))
+
+
+def _why_not(alternative: Alternative, cell: Cell) -> str:
+    try:
+        with alternative.place.blamed(f"on {cell.dataset}, "):
+            alternative.corners(cell.space.outline)
+    except NotApplicableError as reason:
+        return str(reason)
+    return ""
+
+
+def _budget(space: Space, sweep: Sweep) -> int:
+    search = sweep.search
+    if search.method != "grid":
+        return int(min(search.trials or (MAX_TRIALS if search.minutes else DEFAULT_TRIALS), space.size))
+    for alternative in (a for options in space.alternatives.values() for a in options):
+        for flat, dimension in alternative.dimensions.items():
+            if dimension.size == math.inf:
+                raise alternative.place.error(f"a grid cannot cover the range of {flat}: give it a `step` or a list")
+    if not space.can_list or (search.trials or space.size) > MAX_TRIALS:
+        points = math.prod(sum(a.size for a in options) for options in space.alternatives.values())
+        limits = f"the limit is {MAX_TRIALS:,} in a cell and {MAX_LISTED:,} in each of features, model and train"
+        raise (sweep.place / "search").error(f"the grid has {points:,} points, and {limits}; use `method: bayes`")
+    return int(min(search.trials or space.size, space.size))
+
+
+def _check_start(sweep: Sweep, cells: list[Cell]) -> None:
+    """A starting point may lie outside some cells, but one that lies outside all is a mistake."""
+    valid = {
+        "features",
+        "model",
+        *(flat for options in sweep.alternatives.values() for a in options for flat in a.options),
+    }
+    for index, params in enumerate(sweep.search.start):
+        place = sweep.place / "search" / "start" / index
+        place.mapping(params, "option", valid)
+        reasons = []
+        for cell in cells:
+            try:
+                cell.space.draw(like(params))
+                break
+            except InputError as reason:
+                reasons.append(reason)
+        else:
+            raise place.error(str(reasons[0]))
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))

@@ -1,0 +1,40 @@
+"""Where MLflow is, and how it is kept quiet and off the internet."""
+
+import os
+import re
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+ENVIRONMENT = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "DO_NOT_TRACK": "1",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+    # MLflow's own retries take four minutes a call. The writer retries whole passes instead.
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "20",
+}
+_CREDENTIAL = re.compile(r"(?<=://)[^\s/]*(?=@)|(?<=password=)[^&\s]+|(?<=token=)[^&\s]+", re.IGNORECASE)
+
+
+def database(workspace: Path) -> Path:
+    return workspace.absolute() / "mlflow.db"
+
+
+def sqlite_uri(file: Path) -> str:
+    return "sqlite:///" + re.sub(r"[%?#]", lambda found: quote(found[0]), str(file))
+
+
+def chosen_uri(workspace: Path, given: str | None) -> str:
+    return given or os.environ.get("MLFLOW_TRACKING_URI") or sqlite_uri(database(workspace))
+
+
+def redacted(text: str, uri: str = "") -> str:
+    """`text` without the credentials of any URI in it, nor the password of `uri` wherever that stands."""
+    text = _CREDENTIAL.sub("***", text)
+    for credential in _CREDENTIAL.findall(uri):
+        secret = credential.partition(":")[2] or credential
+        text = text.replace(secret, "***").replace(unquote(secret), "***")
+    return text

@@ -1,0 +1,127 @@
+"""Predictions from a stored winner."""
+
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from rich.console import Console
+
+from gnnsearch.analysis.spreadsheet import write_csv
+from gnnsearch.data.base import Like
+from gnnsearch.data.graph import Dataset
+from gnnsearch.data.objects import from_object
+from gnnsearch.errors import GnnsearchError, InputError, unknown
+from gnnsearch.features.base import Context
+from gnnsearch.features.cache import DiskStore
+from gnnsearch.search.exported import MODEL, Exported, read_export, read_exports
+from gnnsearch.spec.datasets import is_object, one_source
+from gnnsearch.training.bundle import probabilities
+
+
+class Winner:
+    """A cell's best trial, with the weights of each of its repeats."""
+
+    def __init__(self, exported: Exported) -> None:
+        self.about = exported.about
+        self.problem = exported.problem()
+        self._configuration = exported.configuration()
+        self._arrays = exported.arrays()
+
+    def probabilities(self, dataset: Dataset | None = None) -> np.ndarray:
+        """float32 [repeats, items, classes] on the searched dataset, or on one from `read`."""
+        searched = self.problem.dataset
+        return probabilities(
+            self._arrays,
+            (dataset or searched).graph,
+            self._configuration.features.parts,
+            self._configuration.model.parts[0],
+            Context(store=DiskStore(), seed=self.about["seed"]),
+            classes=len(searched.classes),
+            seeds=self.problem.seeds,
+        )
+
+    def predictions(self, dataset: Dataset | None = None) -> pd.DataFrame:
+        """Each item's id, predicted label and class probabilities, which are the mean over repeats."""
+        mean = self.probabilities(dataset).mean(axis=0, dtype=np.float64)
+        classes = self.problem.dataset.classes
+        ids = (dataset or self.problem.dataset).ids or map(str, range(len(mean)))
+        shares = {f"p_{name}": column.round(6) for name, column in zip(classes, mean.T, strict=True)}
+        return pd.DataFrame({"id": list(ids), "predicted": np.array(classes, object)[mean.argmax(axis=1)], **shares})
+
+    def read(self, entry: Any) -> Dataset:
+        """A graph, given as in a sweep file, read as the searched one was. Refuses one that the winner cannot serve."""
+        searched = self.problem.dataset
+        features, task = self._configuration.features.parts, searched.graph.task
+        # A user's own feature may read the attributes too.
+        attributes = any(f.name == "original" or not type(f).__module__.startswith("gnnsearch.") for f in features)
+        if is_object(entry):
+            dataset = from_object(entry, like=Like(searched.schema, searched.classes, attributes, task))
+        else:
+            dataset = one_source(entry).load_like(searched.schema, searched.classes, attributes=attributes)
+        if dataset.graph.task != task:
+            raise InputError(
+                f"the winner classifies {task}s, but this dataset is for classifying {dataset.graph.task}s"
+            )
+        same = (dataset.graph.structure_digest, dataset.ids) == (searched.graph.structure_digest, searched.ids)
+        bound = [feature.name for feature in features if not feature.transfers(task)]
+        if bound and not same:
+            raise InputError(
+                f"the winner of {self.about['cell']} cannot predict on another graph: it uses {' and '.join(bound)}, "
+                "whose columns are coordinates within the searched graph and mean something else on any other. "
+                "Search again on a graph that holds the new nodes too, unlabelled; or search only features that carry "
+                "over, such as original, structure and degree_buckets"
+            )
+        return dataset
+
+
+def load_winner(folder: str | Path, cell: str | None = None) -> Winner:
+    """From a sweep's folder, its `best/`, or one cell's folder in that. Without `cell`, validation chooses."""
+    folder = Path(folder).expanduser()
+    if (folder / MODEL).is_file():
+        return Winner(read_export(folder))
+    exports = {e.about["cell"]: e for e in read_exports(folder / "best" if (folder / "best").is_dir() else folder)}
+    chosen = [e for name, e in exports.items() if cell in (None, name, e.about["dataset"])]
+    if not chosen:
+        raise InputError(unknown("cell", cell, exports))
+    if len({e.about["dataset"] for e in chosen}) > 1:
+        raise InputError(
+            f"the sweep has several datasets, so name a dataset or a cell with --cell: {', '.join(exports)}"
+        )
+    return Winner(max(chosen, key=lambda e: (fmean(e.about["val"]), e.about["key"])))
+
+
+def predict(folder: str | Path, dataset: Any = None, *, cell: str | None = None) -> pd.DataFrame:
+    """The winner's id, predicted label and probabilities for each node or graph.
+
+    Args:
+        folder: A sweep's folder, or its `best/`.
+        dataset: A new graph, in any form that a sweep accepts. By default the searched one.
+        cell: The cell or dataset whose winner predicts. By default the best on validation.
+    """
+    winner = load_winner(folder, cell)
+    return winner.predictions(None if dataset is None else winner.read(dataset))
+
+
+def write_predictions(folder: Path, output: Path, cell: str | None, entry: Any, console: Console) -> None:
+    if output.exists() and not _is_ours(output):
+        raise InputError(f"{output} exists and does not hold predictions, so it is left alone; choose another --output")
+    winner = load_winner(folder, cell)
+    dataset = None if entry is None else winner.read(entry)
+    for note in dataset.notes if dataset else ():
+        console.print(note)
+    table = winner.predictions(dataset)
+    try:
+        write_csv(table, output)
+    except OSError as error:
+        raise GnnsearchError(f"could not write {output}: {error}") from None
+    console.print(
+        f"Wrote {len(table):,} predictions to {output}, from trial {winner.about['trial']} of {winner.about['cell']}."
+    )
+
+
+def _is_ours(file: Path) -> bool:
+    with file.open(encoding="utf-8-sig", errors="replace") as lines:
+        start = lines.read(20)
+    return not start or start.startswith("id,predicted,")
