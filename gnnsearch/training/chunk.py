@@ -78,12 +78,13 @@ class Chunk:
         seeds = [trial.problem.seeds[repeat] for repeat in histories]
         self._shufflers = [np.random.default_rng([seed, 2]) for seed in seeds]
         self._randomness = GlobalRandomness(seeds[0], device)
-        self._data: _Data | None = None
         self._epoch = 0
         repeats = Repeats(seeds, device)
         frame = Frame(graph=dataset.graph, blocks=trial.blocks, classes=len(dataset.classes), repeats=repeats)
         with self._randomness.active():
             self._network = trial.model.network(frame)
+            self._data: _Data | None = _Data(trial, list(histories), self._network.inputs.steady)
+            self._network.materialise(self._data.val[0].view)
         self._optimiser = Adam(self._network.groups(trial.options.lr, trial.options.weight_decay))
 
     def advance(self, epoch: int) -> None:

@@ -55,6 +55,7 @@ def network_probabilities(setting: Setting, model: Neural, layout: Layout, weigh
         )
         with fast_arithmetic(), GlobalRandomness(seed, layout.device).active(), torch.no_grad():
             network = model.network(frame).eval()
+            network.materialise(views[0])
             _load(network, {name: value[repeat : repeat + 1] for name, value in weights.items()})
             logits = torch.cat([network(view)[0] for view in views])
             probabilities[repeat] = logits.T.softmax(0).T.cpu().numpy()

@@ -52,6 +52,14 @@ class Constant:
     def values(self) -> Tensor | Sparse:
         return self.table.at(self.rows)
 
+    @cached_property
+    def dense(self) -> Tensor:
+        """For modules that cannot read sparse columns. They do their own dropout."""
+        if isinstance(self.values, Tensor):
+            return self.values
+        values = self.table.matrix[self.rows.ids.ravel()].toarray()
+        return on_device(values, self.table.device).view(*self.rows.ids.shape, -1)
+
     def times(self, weights: Sequence[Tensor], bias: Tensor | None) -> Tensor:
         """The product with `weights`, one above the other, plus the bias."""
         weight = weights[0] if len(weights) == 1 else torch.cat(list(weights), 1)

@@ -33,6 +33,10 @@ class Input:
         upper, lower = weight.split([self.fixed.table.width, self.varying.shape[2]], 1)
         return self.fixed.times([upper], bias) + affine(self.varying, lower)
 
+    def dense(self) -> Tensor:
+        """[repeats, rows, width]."""
+        return self.fixed.dense if self.varying is None else torch.cat([self.fixed.dense, self.varying], 2)
+
     def folded_times(self, weights: Sequence[Tensor], bias: Tensor | None) -> Tensor:
         """On level 1: the convolved columns times the last weight and, of two weights, its own times the first."""
         return self.view.constant(self.view.layout.folded(own=len(weights) == 2), 1).times(weights, bias)

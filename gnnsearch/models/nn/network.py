@@ -68,6 +68,9 @@ class Network(nn.Module):
         """[repeats, items, classes] logits."""
         raise NotImplementedError
 
+    def materialise(self, view: View) -> None:
+        """Creates any weights whose shapes only a first pass can tell."""
+
     def groups(self, lr: float, weight_decay: float) -> dict[str, Group]:
         """The parameters to train, given the `train` options."""
         return {
