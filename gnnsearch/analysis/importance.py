@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import fdtrc
@@ -36,27 +36,36 @@ class Edge:
     cells: list[CellResult]
 
 
+class Fit(NamedTuple):
+    span: np.ndarray
+    gain: float
+    """The sum of squares explained beyond chance."""
+    p: float
+
+
 def importances(search: Explored) -> list[Importance]:
-    """Forward selection in an additive model, most important first.
+    """Forward selection, most important first.
 
     A conditional option is centred within the trials that have it, so it gets no credit for its parent's effect,
-    and is measured within them, so it loses none for being rare.
+    and is measured within them, so it loses none for being rare. Once a named choice clearly matters, a later option
+    may act differently under each of its values: `aggr` can help one feature as much as it harms another.
     """
     if len(search.trials) < FEWEST_TRIALS or len(search.axes) < 2 or np.ptp(search.scores) < 1e-12:
         return []
-    left = (search.scores - search.scores.mean()) / search.scores.std()
-    freedom = len(left) - 1
-    spans, found = {axis: _span(_effects(axis)) for axis in search.axes}, []
-    while spans:
-        fits = {axis: _fit(span, left, freedom) for axis, span in spans.items()}
-        axis = max(fits, key=lambda axis: fits[axis][0])
-        gain, p = fits[axis]
-        effect = float(search.scores.std() * np.sqrt(gain / axis.active.sum()))
-        found.append(Importance(axis=axis, effect=effect, clear=p * len(spans) < 1 - CONFIDENCE))
-        taken = spans.pop(axis)
-        if gain > 0:
-            left, freedom = left - taken @ (taken.T @ left), freedom - taken.shape[1]
-            spans = {other: _span(span - taken @ (taken.T @ span)) for other, span in spans.items()}
+    taken = np.full((len(search.scores), 1), len(search.scores) ** -0.5)
+    scores, waiting, found = search.scores / search.scores.std(), list(search.axes), []
+    choice: Axis | None = None
+    while waiting:
+        level = (1 - CONFIDENCE) / len(waiting) / (2 if choice else 1)
+        fits = {axis: _best_fit(axis, choice, scores, taken, level) for axis in waiting}
+        axis, fit = max(fits.items(), key=lambda item: item[1].gain)
+        effect = float(search.scores.std() * np.sqrt(fit.gain / axis.active.sum()))
+        found.append(Importance(axis=axis, effect=effect, clear=fit.p < level))
+        waiting.remove(axis)
+        if fit.gain > 0:
+            taken = np.hstack([taken, fit.span])
+        if choice is None and fit.p < level and not axis.ordered:
+            choice = axis
     return sorted(found, key=lambda importance: (not importance.clear, -importance.effect))
 
 
@@ -85,11 +94,20 @@ def _end(value: Any, space: dict[str, Any]) -> tuple[bool, float] | None:
     return (False, low) if place <= margin and not nothing_lower else None
 
 
-def _effects(axis: Axis) -> np.ndarray:
-    """Columns that span the option's possible effects, separately under each feature or model that has it."""
+def _best_fit(axis: Axis, choice: Axis | None, scores: np.ndarray, taken: np.ndarray, level: float) -> Fit:
+    """One effect for all values of the choice, unless one for each is clear and has more evidence."""
+    plain = _fit(_effects(axis, axis.owners), scores, taken)
+    if choice is None:
+        return plain
+    apart = _fit(_effects(axis, np.char.add(axis.owners, choice.values.astype(str))), scores, taken)
+    return apart if apart.p < level and apart.p <= plain.p else plain
+
+
+def _effects(axis: Axis, groups: np.ndarray) -> np.ndarray:
+    """Columns that span the option's possible effects, separately in each group of trials."""
     blocks = []
-    for owner in np.unique(axis.owners[axis.active]):
-        rows = axis.active & (axis.owners == owner)
+    for group in np.unique(groups[axis.active]):
+        rows = axis.active & (groups == group)
         shapes = _shapes(axis.values[rows], axis.ordered)
         block = np.zeros((len(rows), shapes.shape[1]))
         block[rows] = shapes - shapes.mean(axis=0)
@@ -106,15 +124,15 @@ def _shapes(values: np.ndarray, ordered: bool) -> np.ndarray:
     return np.maximum(0, 1 - np.abs(ranks[:, None] * (knots - 1) / ranks.max() - np.arange(knots)))
 
 
-def _span(columns: np.ndarray) -> np.ndarray:
-    basis, sizes, _ = np.linalg.svd(columns, full_matrices=False)
-    return basis[:, sizes > 1e-8]
-
-
-def _fit(span: np.ndarray, left: np.ndarray, freedom: int) -> tuple[float, float]:
-    """The sum of squares that the columns explain beyond chance, and its p-value."""
+def _fit(columns: np.ndarray, scores: np.ndarray, taken: np.ndarray) -> Fit:
+    """What the columns add to the orthonormal ones already taken."""
+    columns = columns - taken @ (taken.T @ columns)
+    squares, directions = np.linalg.eigh(columns.T @ columns)
+    span = columns @ (directions[:, squares > 1e-8] / np.sqrt(squares[squares > 1e-8]))
+    left = scores - taken @ (taken.T @ scores)
     used, explained = span.shape[1], float(np.square(span.T @ left).sum())
-    if not 0 < used < freedom or explained < 1e-9:
-        return 0.0, 1.0
-    noise = max(float(left @ left) - explained, 1e-12) / (freedom - used)
-    return max(0.0, explained - used * noise), float(fdtrc(used, freedom - used, explained / used / noise))
+    freedom = len(scores) - taken.shape[1] - used
+    if used == 0 or freedom < 1 or explained < 1e-9:
+        return Fit(span, 0.0, 1.0)
+    noise = max(float(left @ left) - explained, 1e-12) / freedom
+    return Fit(span, max(0.0, explained - used * noise), float(fdtrc(used, freedom, explained / used / noise)))

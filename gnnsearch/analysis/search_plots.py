@@ -34,7 +34,8 @@ def importance_plot(ranked: list[Importance]) -> Figure:
     }
     layout = {
         "xaxis": titled("points of validation score", range=[0, 1.2 * max(effects)]),
-        "yaxis": ticks([_label(found.axis) for found in ranked], 30) | {"autorange": "reversed", "showgrid": False},
+        "yaxis": ticks([_label(found.axis, short=True) for found in ranked], 30)
+        | {"autorange": "reversed", "showgrid": False},
     }
     caption = "How far each option typically moves the score of a trial that has it. Grey bars could be noise."
     return Figure("Importance", [bars], layout, caption, height=max(260, 70 + 26 * len(ranked)))
@@ -111,8 +112,9 @@ def parallel_plot(search: Explored) -> Figure:
     )
 
 
-def _label(axis: Axis) -> str:
-    return f"{axis.name} ({axis.condition})" if axis.condition else axis.name
+def _label(axis: Axis, *, short: bool = False) -> str:
+    name = axis.name.partition(".")[2] if short else axis.name
+    return f"{name} ({axis.condition})" if axis.condition else axis.name
 
 
 def _hover(search: Explored, axis: Axis, row: int) -> str:

@@ -67,7 +67,9 @@ def variant(result: CellResult) -> str:
     values = result.cell.compare
     if not values and result.winner:
         values = {name: result.winner.params[name] for name in ("features", "model") if name in result.winner.params}
-    return " / ".join(setting(name, value) for name, value in values.items()) or "all trials"
+    # After a feature's or model's name, `sum` is clear; alone, it needs its option.
+    word = setting if any("." not in name for name in values) else _assignment
+    return " / ".join(word(name, value) for name, value in values.items()) or "all trials"
 
 
 def place(result: CellResult) -> str:
@@ -102,7 +104,7 @@ def caption(results: list[CellResult], revealed: bool) -> str:
 def setting(name: str, value: Any) -> str:
     """A name speaks for itself; a number needs its option."""
     speaks = isinstance(value, str) and value not in ("none", "null", "true", "false")
-    return value if speaks else f"{name.rpartition('.')[2]}={shown(value)}"
+    return value if speaks else _assignment(name, value)
 
 
 def answer(results: list[CellResult]) -> list[str]:
@@ -132,6 +134,10 @@ def split_sizes(data: DatasetRecord) -> str:
     roles = {"training": TRAIN, "validation": VAL, "test": TEST}
     sizes = [f"{(data.splits == role).sum(axis=1).mean():,.0f} {name}" for name, role in roles.items()]
     return f"{listed(sizes)} {data.task}s"
+
+
+def _assignment(name: str, value: Any) -> str:
+    return f"{name.rpartition('.')[2]}={shown(value)}"
 
 
 def _verdict(leader: CellResult, group: list[CellResult]) -> str:

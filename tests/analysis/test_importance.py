@@ -62,6 +62,14 @@ def test_a_conditional_option_gets_no_credit_for_its_parent():
     assert effects["features.k"] < 0.15 * effects["features"]
 
 
+def test_an_option_that_helps_one_feature_and_harms_another_is_found():
+    def effect(params):
+        sign = {"eigen": 1, "degree": -1, "random": 0}[params["features"]]
+        return (params["features"] == "random") + 0.5 * sign * (params["model.hidden"] == 32)
+
+    assert [found.axis.name for found in ranking(effect, 0) if found.clear][:2] == ["features", "model.hidden"]
+
+
 def test_an_option_counts_when_all_its_bad_values_were_pruned():
     assert ranking(PLANTED["model.hidden"], 0, prune_below=0.7)[0].axis.name == "model.hidden"
 
