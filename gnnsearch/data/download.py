@@ -12,10 +12,12 @@ from filelock import FileLock
 from gnnsearch.errors import GnnsearchError, InputError
 from gnnsearch.files import atomic, cache_folder
 
+CHECKSUMS = Path(__file__).with_name("checksums.txt")
+
 
 def checked_files(folder: str, urls: Mapping[str, str]) -> Path:
     """The folder that holds these files, each of which has its known checksum. `urls` is keyed by file name."""
-    lines = Path(__file__).with_name("checksums.txt").read_text().splitlines()
+    lines = CHECKSUMS.read_text().splitlines()
     checksums = {name: checksum for checksum, name in map(str.split, lines)}
     given = _given(folder)
     if given and all((given / name).is_file() for name in urls):

@@ -11,6 +11,8 @@ from gnnsearch.data.build import adjacency, compact, one_hot
 from gnnsearch.data.graph import UNLABELLED, Dataset, Graph
 from gnnsearch.errors import InputError
 
+UNUSED_PARTS = ("edge_labels", "edge_attributes", "graph_attributes")
+
 
 def read_tu(
     folder: Path, name: str, *, continuous: bool = True, directed: bool = False, like: dict[str, Any] | None = None
@@ -47,6 +49,9 @@ def read_tu(
         classes=tuple(map(str, classes)),
         ids=tuple(map(str, graph_ids)),
         schema=schema,
+        notes=tuple(
+            f"not used: {file.name}" for part in UNUSED_PARTS if (file := Path(f"{prefix}_{part}.txt")).exists()
+        ),
     )
 
 
@@ -58,11 +63,11 @@ def _prefix(folder: Path) -> Path:
     return found[0].with_name(found[0].name.removesuffix("_A.txt"))
 
 
-def _read(path: Path, columns: int | None, rows: int | None = None, dtype: type = np.int64) -> np.ndarray:
+def _read(path: Path, columns: int | None, rows: int | None = None, *, whole: bool = True) -> np.ndarray:
     try:
-        lines = [line for line in path.read_text(encoding="utf-8-sig").splitlines() if line.strip()]
+        lines = path.read_text(encoding="utf-8-sig").replace(",", " ").splitlines()
         with warnings.catch_warnings(action="ignore"):  # An empty file is a collection without edges.
-            values: np.ndarray = np.loadtxt(lines, dtype, delimiter=",", ndmin=2)
+            values = np.loadtxt(lines, ndmin=2, quotechar='"')
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except ValueError as error:
@@ -73,9 +78,11 @@ def _read(path: Path, columns: int | None, rows: int | None = None, dtype: type 
         raise InputError(f"{path} must have {columns} numbers on each line, not {values.shape[1]}")
     if rows not in (None, len(values)):
         raise InputError(f"{path} has {len(values):,} lines where the graph indicator calls for {rows:,}")
-    if not np.isfinite(values).all():
-        raise InputError(f"{path}, line {np.isfinite(values).all(axis=1).argmin() + 1}: not a finite number")
-    return values
+    valid = (np.abs(values) < 2**53) & (values == values.round() if whole else True)
+    if not valid.all():
+        kind = "whole" if whole else "finite"
+        raise InputError(f"{path}, line {valid.all(axis=1).argmin() + 1}: {values[~valid][0]} is not a {kind} number")
+    return values.astype(np.int64 if whole else np.float32)
 
 
 def _attributes(
@@ -84,7 +91,7 @@ def _attributes(
     numbers, kinds = Path(f"{prefix}_node_attributes.txt"), Path(f"{prefix}_node_labels.txt")
     blocks, schema = [sparse.csr_array((nodes, 0))], dict(like or {})
     if (continuous and numbers.exists()) if like is None else "width" in like:
-        blocks.append(sparse.csr_array(_read(numbers, schema.get("width"), nodes, np.float32)))
+        blocks.append(sparse.csr_array(_read(numbers, schema.get("width"), nodes, whole=False)))
         schema["width"] = blocks[-1].shape[1]
     if kinds.exists() if like is None else "node_labels" in like:
         columns = _read(kinds, len(schema.get("node_labels", ())) or None, nodes).T

@@ -11,12 +11,11 @@ from scipy import sparse
 
 from gnnsearch.arrays import Matrix
 from gnnsearch.data.build import compact, one_hot
-from gnnsearch.data.own.leaks import gives_away
+from gnnsearch.data.own.leaks import gives_away, leak_sample
 from gnnsearch.data.own.table import Table, listed, plain
 from gnnsearch.data.own.values import ROLES, categories, category_key, numbers
 
 MAX_CATEGORIES = 1000
-LEAK_SAMPLE = 50_000
 ID_NAME = re.compile(r"(?i:(^|[\s_\-.])(id|idx|index|key|row|no|nr|number))$|[a-z]I[dD]$")
 
 Encoding = dict[str, Any]
@@ -31,7 +30,7 @@ def choose_encodings(
     Columns that the user has `chosen` are used whatever they look like.
     """
     encodings, left_out, leaks = [], defaultdict(list), []
-    sample = np.random.default_rng(0).permutation(len(labels))[:LEAK_SAMPLE]
+    sample = leak_sample(labels)
     for name in names:
         values, kinds = _read(table, name)
         if not chosen and (reason := _unusable(name, values, kinds)):

@@ -5,9 +5,10 @@ import gzip
 import io
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import Self
 from zlib import error as ZlibError
 
 import numpy as np
@@ -15,14 +16,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gnnsearch.data.own.table import blank
+from gnnsearch.data.own.table import blank, mask
 from gnnsearch.errors import InputError
 
 MAX_BYTES = 2_000_000_000
 SAMPLE_LINES = 200
 # In a delimited file "#python" can be an id, so only a detached "#" opens a comment.
-COMMENT = re.compile(r"^[ \t]*(?:#+|%+)(?:[ \t].*)?$", re.MULTILINE)
-SPACED_COMMENT = re.compile(r"^[ \t]*[#%].*|[ \t]#(?:[ \t].*)?$", re.MULTILINE)
+COMMENT = re.compile(r"^[ \t]*(?:#+|%+)(?:[ \t].*)?$|^```\w*$", re.MULTILINE)
+SPACED_COMMENT = re.compile(r"^[ \t]*[#%].*|[ \t]#(?:[ \t].*)?$|^```\w*$", re.MULTILINE)
 # NetworkX's write_edgelist ends each line with the edge's attributes.
 EDGE_DATA = re.compile(r"[ \t]\{(?:.*?'weight': ([^,}]+))?.*\}[ \t]*$", re.MULTILINE)
 
@@ -42,6 +43,16 @@ class Grid:
 
     def row(self, index: int) -> list[str]:
         return [cells[index].as_py() for cells in self.columns]
+
+    def below(self, start: int) -> Self:
+        """The rows from `start` on, without the empty columns to their left."""
+        columns = [cells[start:] for cells in self.columns]
+        margin = next(index for index, cells in enumerate(columns) if not blank(cells).all())
+        return replace(self, columns=columns[margin:], rows=self.rows[start:], width=self.width - margin)
+
+    def unlike_first(self) -> np.ndarray:
+        """True for the rows that differ from the first."""
+        return np.logical_or.reduce([mask(pc.not_equal(cells, cells[0])) for cells in self.columns])
 
 
 def read_bytes(path: Path) -> bytes:
@@ -74,7 +85,7 @@ def read_grid(path: Path, encoding: str) -> Grid:
         contents = EDGE_DATA.sub(lambda match: f" {match[1] or 1}", contents)
         lines = _sample(contents)
     separator = _separator(lines)
-    if "#" in contents or "%" in contents:
+    if any(mark in contents for mark in "#%`"):
         pattern = SPACED_COMMENT if separator == " " else COMMENT
         comments, contents = pattern.findall(contents), pattern.sub("", contents)
     widths = _widths(_sample(contents), separator)

@@ -25,11 +25,11 @@ def link(
     matrix = adjacency(sources, targets, nodes, weights, directed=directed)
     loops = sources == targets
     counts = {
-        "dropped {:,} self-loops": int(loops.sum()),
-        "dropped {:,} edges of weight 0": 0 if weights is None else int(np.sum((weights == 0) & ~loops)),
+        "self-loops dropped: {:,}": int(loops.sum()),
+        "edges of weight 0 dropped: {:,}": 0 if weights is None else int(np.sum((weights == 0) & ~loops)),
     }
     repeats = len(sources) - sum(counts.values()) - matrix.nnz // (1 if directed else 2)
-    counts["merged {:,} repeated edges" if directed else "merged {:,} repeated or reversed edges"] = repeats
+    counts["repeated edges merged: {:,}" if directed else "repeated or reversed edges merged: {:,}"] = repeats
     return matrix, [words.format(count) for words, count in counts.items() if count]
 
 
@@ -67,8 +67,8 @@ def _summary(dataset: Dataset) -> list[str]:
         shown = ", ".join(f"{name!r} ({size:,})" for name, size in zip(dataset.classes[:12], sizes, strict=False))
         notes.append(f"{outline.classes:,} classes: {shown}{', ...' if outline.classes > 12 else ''}")
     if unlabelled:
-        notes.append(f"{unlabelled:,} {graph.task}s have no label")
+        notes.append(f"{graph.task}s without a label: {unlabelled:,}")
     degrees = np.diff(graph.adjacency.indptr) + np.bincount(graph.adjacency.indices, minlength=outline.nodes)
     if isolated := int(np.sum(degrees == 0)):
-        notes.append(f"{isolated:,} nodes have no edge")
+        notes.append(f"nodes without an edge: {isolated:,}")
     return notes

@@ -1,9 +1,10 @@
 """Tells a file's title and header from its data."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gnnsearch.data.own.delimited import Grid, read_grid, too_many_cells
-from gnnsearch.data.own.table import Table, blank, distinct, from_frame, listed, mask, plain, refuse_repeated_names
+from gnnsearch.data.own.table import Table, blank, distinct, from_frame, listed, plain, refuse_repeated_names
 from gnnsearch.data.own.values import decimal_mark, is_missing, is_number
 from gnnsearch.data.user import EdgeList
 from gnnsearch.errors import InputError
@@ -26,17 +27,39 @@ USUAL_NAMES = {name for pair in ENDS for name in pair} | ID_NAMES | {"weight", "
 TITLE_ROWS = 20
 
 
+class Clues(NamedTuple):
+    wanted: set[str]
+    """The names of columns that the user gave."""
+    keys: int
+    """How many of the leading columns are expected to hold ids."""
+    ids: list[pa.Array]
+    """Columns of ids in the other table."""
+
+    def is_id(self, cell: str, *more: pa.Array) -> bool:
+        return bool(cell) and any(_holds(cells, cell) for cells in (*self.ids, *more))
+
+
 def read_tables(source: EdgeList) -> tuple[Table, Table | None]:
     """The edge list and the node table. Each helps to tell whether the other's first row is data."""
     edges = _read(source.edges, source.encoding)
     nodes = _read(source.nodes, source.encoding) if source.nodes else None
+    edge_clues = Clues(_wanted(source.source, source.target, source.weight or None), 2, [])
     if isinstance(nodes, Grid):
-        ends = [cells[1:] for cells in edges.columns[:2]] if isinstance(edges, Grid) else [*edges.columns.values()][:2]
-        nodes = _table(nodes, [source.id, source.label, source.split_column], 1, ends, source.decimal)
+        if isinstance(edges, Grid):
+            ends = [cells[1:] for cells in edges.below(_first_row(edges, edge_clues)).columns[:2]]
+        else:
+            ends = list(edges.columns.values())[:2]
+        nodes = _table(nodes, Clues(_wanted(source.id, source.label, source.split_column), 1, ends), source.decimal)
+    if nodes is not None and not len(nodes.rows):
+        raise InputError(f"{nodes.name} has no rows below its header")
     if isinstance(edges, Grid):
         ids = [nodes.columns[nodes.find(source.id) or next(iter(nodes.columns))]] if nodes else []
-        edges = _table(edges, [source.source, source.target, source.weight or None], 2, ids, source.decimal)
+        edges = _table(edges, edge_clues._replace(ids=ids), source.decimal)
     return edges, nodes
+
+
+def _wanted(*names: str | None) -> set[str]:
+    return {plain(name) for name in names if name and not name.isdigit()}
 
 
 def _read(path: Path, encoding: str) -> Grid | Table:
@@ -51,73 +74,73 @@ def _read(path: Path, encoding: str) -> Grid | Table:
     return from_frame(frame, path.name)
 
 
-def _table(grid: Grid, named: Sequence[str | None], keys: int, ids: list[pa.Array], decimal: str | None) -> Table:
-    """`named` are columns that the user named. The first `keys` columns are expected to hold ids, such as `ids`."""
-    wanted = {plain(name) for name in named if name and not name.isdigit()}
-    notes = [f"{grid.name}: skipped {len(grid.comments):,} comment lines"] if grid.comments else []
-    if start := _first_row(grid, wanted):
+def _table(grid: Grid, clues: Clues, decimal: str | None) -> Table:
+    notes = [f"{grid.name}: comments skipped: {len(grid.comments):,}"] if grid.comments else []
+    if start := _first_row(grid, clues):
         notes.append(f"{grid.name}: skipped the title above row {grid.rows[start]}")
-    columns = [cells[start:] for cells in grid.columns]
-    margin = next(index for index, cells in enumerate(columns) if not blank(cells).all())
-    grid = replace(grid, columns=columns[margin:], rows=grid.rows[start:], width=grid.width - margin)
-    first = grid.row(0)
-    data = ~np.all([mask(pc.equal(cells, cell)) for cells, cell in zip(grid.columns, first, strict=True)], axis=0)
-    if wanted & set(map(plain, first)) or _is_header(first, [c.filter(data) for c in grid.columns], keys, ids, grid):
-        header = first  # Files that were joined end to end repeat it, and `data` leaves those rows out too.
+    grid = grid.below(start)
+    is_header = _is_header(grid, clues)
+    if is_header is None:
+        raise InputError(
+            f"{grid.name}: row {grid.rows[0]} ({listed(grid.row(0)[:2])}) could be a header or an edge. "
+            "Begin the file with the header source,target, or name the `source` and `target` columns"
+        )
+    if is_header:  # Files that were joined end to end repeat their header.
+        table = _named(grid, grid.row(0), grid.unlike_first())
     else:
-        header, data = _commented_header(grid, wanted), np.ones(len(grid.rows), bool)
-    table = _named(grid, header, data)
+        table = _named(grid, _commented_header(grid, clues.wanted), np.ones(len(grid.rows), bool))
     mark = decimal or decimal_mark(table.columns.values())
     return replace(table, decimal=mark, semicolons=grid.separator == ";", notes=notes)
 
 
-def _first_row(grid: Grid, wanted: set[str]) -> int:
-    """The first row below the title: one that names columns, or else the first that is about as full as the rest."""
-    rows = [grid.row(index) for index in range(min(TITLE_ROWS, len(grid.rows)))]
-    filled = [sum(map(bool, row)) for row in rows]
-    for index, row in enumerate(rows):
-        names = set(map(plain, row))
-        if filled[index] > 1 and (names & wanted or names >= {"id", "label"} or any(names >= set(e) for e in ENDS[:2])):
+def _first_row(grid: Grid, clues: Clues) -> int:
+    """The first row below the title: one that names columns or, failing that, looks like the rest of the table."""
+    rows = []
+    for index in range(min(TITLE_ROWS, len(grid.rows))):
+        rows.append([cell for cell in grid.row(index) if cell])
+        names = set(map(plain, rows[-1]))
+        if len(names) > 1 and (names & clues.wanted or len(names & USUAL_NAMES) > 1):
             return index
-    least = max(min(2, np.median(filled)), np.median(filled) / 2)
-    start = next(index for index, count in enumerate(filled) if count >= least)
-    if start and not set(map(plain, rows[start])) & USUAL_NAMES:
-        # Without a header below it, a short row is a node without a label, unless it reads like a title.
-        return next((i for i in range(start) if not re.search(r"[\s=:]", "".join(rows[i])) and _close(grid, i)), start)
-    return start
+        if clues.is_id(rows[-1][0]):
+            break
+    last = grid.row(len(grid.rows) - 1)
+    for index, row in enumerate(rows):
+        if clues.is_id(row[0]) or _numbered_alike(row[0], last[:1]):
+            return index
+        if len(row) >= max(2, sum(map(bool, last)) / 2):
+            # Prose with a comma in it fills two cells, but has the real header below it.
+            prose = any(re.search(r"[\s:]", cell) for cell in row) and not set(map(plain, row)) & USUAL_NAMES
+            if not (prose and index + 1 < len(rows) and _is_header(grid.below(index + 1), clues)):
+                return index
+    return 0
 
 
-def _close(grid: Grid, index: int) -> bool:
-    """Whether a row's first cell is written like the one in the last row, with no blank row below it."""
-    alike = _shape(grid.row(index)[0]) == _shape(grid.row(len(grid.rows) - 1)[0])
-    return alike and grid.rows[index + 1] == grid.rows[index] + 1
+def _numbered_alike(cell: str, others: Iterable[str]) -> bool:
+    """Whether a cell differs from one of the others only in its digits, as n7 does from n12."""
+    return bool(re.search(r"\d", cell)) and re.sub(r"\d+", "0", cell) in (re.sub(r"\d+", "0", o) for o in others)
 
 
-def _shape(cell: str) -> str:
-    return re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "0", cell))
-
-
-def _is_header(first: list[str], body: list[pa.Array], keys: int, ids: list[pa.Array], grid: Grid) -> bool:
-    known = [bool(cell) and any(_holds(cells, cell) for cells in body[:keys] + ids) for cell in first[:keys]]
+def _is_header(grid: Grid, clues: Clues) -> bool | None:
+    """Whether the first row names the columns; None if that cannot be told."""
+    first, data, keys = grid.row(0), grid.unlike_first(), clues.keys
+    if clues.wanted & set(map(plain, first)):
+        return True
+    body = [cells.filter(data) for cells in grid.columns]
+    known = [clues.is_id(cell, *body[:keys]) for cell in first[:keys]]
     usual = sum(plain(cell) in USUAL_NAMES for cell in first)
     if all(known) or (any(known) and usual < 2):
         return False
-    samples = [[cell for cell in cells[:1000].to_pylist() if not is_missing(cell)] for cells in body]
+    samples = [[cell for cell in cells[:200].to_pylist() if not is_missing(cell)] for cells in body]
     if usual or any(
-        sample and all(map(is_number, sample)) and not (is_number(cell) or is_missing(cell))
+        sample and not (is_number(cell) or is_missing(cell)) and all(map(is_number, sample))
         for cell, sample in zip(first, samples, strict=True)
     ):
         return True
-    if "0" in _shape(first[0]) and _shape(first[0]) in map(_shape, samples[0]):
+    if _numbered_alike(first[0], samples[0]):
         return False
     if keys == 1:
         return not any(cell and _holds(cells, cell) for cell, cells in zip(first, body, strict=True))
-    if len(body) > 1 and (len(body[0]) == 0 or _has_stray_edge(body[0], body[1], ids)):
-        raise InputError(
-            f"{grid.name}: row {grid.rows[0]} ({listed(first[:2])}) could be a header or an edge. "
-            "Begin the file with the header source,target, or name the `source` and `target` columns"
-        )
-    return True
+    return None if len(body) > 1 and (not data.any() or _has_stray_edge(body[0], body[1], clues.ids)) else True
 
 
 def _holds(cells: pa.Array, cell: str) -> bool:

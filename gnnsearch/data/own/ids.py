@@ -11,6 +11,31 @@ import pyarrow.compute as pc
 from gnnsearch.data.own.table import Table, distinct, listed, mask
 from gnnsearch.errors import InputError
 
+TOTAL = re.compile(r"(grand )?(totals?|sum|average|mean):?|\(\d+ rows\)", re.IGNORECASE)
+
+
+def respelt(ends: pa.Array, ids: pa.Array) -> pa.Array:
+    """`ends`, with the table's spelling where theirs differs invisibly: in its spaces, or in how accents are coded."""
+    strangers = _without(ends, ids)
+    if not len(strangers) or pc.all(pc.string_is_ascii(pa.concat_arrays([strangers, ids]))).as_py():
+        return ends
+    spelt = {_visible(name): name for name in ids.to_pylist()}
+    fixed = {name: spelt.get(_visible(name), name) for name in strangers.to_pylist()}
+    return pa.array([fixed.get(name, name) for name in ends.to_pylist()])
+
+
+def footer(nodes: Table, column: str, label: str | None, ends: pa.Array) -> np.ndarray:
+    """True for the closing rows that are a total or a remark: no label, no edge, and set apart by a word or a gap."""
+    below = np.zeros(len(nodes.rows), bool)
+    for index in reversed(range(max(1, len(below) - 5), len(below))):
+        name = nodes.columns[column][index].as_py()
+        if (label and nodes.columns[label][index].as_py()) or pc.index(ends, name).as_py() >= 0:
+            break
+        alone = " " in name and sum(bool(cells[index].as_py()) for cells in nodes.columns.values()) == 1
+        if TOTAL.fullmatch(name) or (alone and nodes.rows[index] > nodes.rows[index - 1] + 1):
+            below[index:] = True
+    return below
+
 
 def check_overlap(nodes: Table, column: str, edges: Table, ends: pa.Array, *, chosen: bool) -> None:
     """Refuses an id column that is not what the edges refer to. `ends` are the edges' distinct ids.
@@ -83,9 +108,13 @@ def _without(values: pa.Array, others: pa.Array) -> pa.Array:
     return values.filter(pc.invert(pc.is_in(values, others)))
 
 
+def _visible(name: str) -> str:
+    return re.sub(r"\s", " ", unicodedata.normalize("NFC", name)).replace("\u200b", "")
+
+
 def _loose(name: str) -> str:
-    """An id without what spreadsheets and typists change: case, leading zeros, a trailing .0, how accents are coded."""
-    return re.sub(r"^0+(?=\d+$)", "", re.sub(r"(?<=\d)[.,]0+$", "", unicodedata.normalize("NFKC", name).casefold()))
+    """An id without what spreadsheets and typists change: letter case, leading zeros and a trailing .0."""
+    return re.sub(r"^0+(?=\d+$)", "", re.sub(r"(?<=\d)[.,]0+$", "", name.casefold()))
 
 
 def _hint(edges: Table, ids: pa.Array) -> str:

@@ -12,13 +12,17 @@ EVIDENCE_BITS = 5
 """How unlikely the match must be by chance."""
 
 
+def leak_sample(labels: np.ndarray) -> np.ndarray:
+    """The labelled items to judge by: enough to be sure, and few enough to be quick."""
+    return np.random.default_rng(0).permutation(np.flatnonzero(labels != UNLABELLED))[:50_000]
+
+
 def gives_away(values: np.ndarray, labels: np.ndarray, *, ordered: bool) -> bool:
     """Whether one column alone tells some class from all others. `values` are floats, with NaN where missing.
 
     It can do so by its distinct values, by where it is missing or, if `ordered`, by a range. A column that is only
     partly filled is judged on that part too.
     """
-    values, labels = values[labels != UNLABELLED], labels[labels != UNLABELLED]
     filled = ~np.isnan(values)
     if not filled.all() and (_by_value(values, labels) or _by_value(~filled, labels)):
         return True

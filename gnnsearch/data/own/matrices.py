@@ -14,6 +14,7 @@ from gnnsearch.data.base import Like
 from gnnsearch.data.build import compact, roles
 from gnnsearch.data.graph import UNLABELLED, Dataset, Graph
 from gnnsearch.data.own.finish import bad_weights, finish, link
+from gnnsearch.data.own.leaks import gives_away, leak_sample
 from gnnsearch.data.own.table import Table, listed, text
 from gnnsearch.data.own.values import categories, split_roles
 from gnnsearch.data.user import Reading
@@ -108,6 +109,10 @@ def from_arrays(
         public = split_roles(Table(name, {options.split_column: cells}, np.arange(items)), options.split_column)
     else:
         public = _masks([find(role) for role in ("train", "val", "test")], items, name)
+    if like is None and graph_ptr is None and (leaks := _leaks(attributes, codes)):
+        notes.append(f"gives the label away: attribute column {listed(leaks)}. Used, since it is part of your matrix")
+    if "edge_attr" in arrays and options.weight != "edge_attr":
+        notes.append("not used: 'edge_attr'")
     dataset = Dataset(
         name=name,
         graph=Graph(matrix, attributes, graph_ptr, directed),
@@ -172,6 +177,16 @@ def _attributes(parts: Sequence[Any], nodes: int, name: str, like: Like | None) 
     if attributes is not None and not np.isfinite(attributes.data if sparse.issparse(attributes) else attributes).all():
         raise InputError(f"the attributes of {name} hold NaN or infinite values; fill them in first")
     return attributes
+
+
+def _leaks(attributes: Matrix | None, labels: np.ndarray) -> list[int]:
+    """Of a wide matrix only the outer columns are tried, since that is where a label gets joined on."""
+    if attributes is None:
+        return []
+    sample, width = leak_sample(labels), attributes.shape[1]
+    columns = [column for column in range(width) if not 50 <= column < width - 50]
+    values = sparse.csc_array(attributes[:, columns][sample]).toarray().T
+    return [c for c, entries in zip(columns, values, strict=True) if gives_away(entries, labels[sample], ordered=True)]
 
 
 def _labels(values: np.ndarray, items: int, name: str) -> tuple[np.ndarray, list[str]]:

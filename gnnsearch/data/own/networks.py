@@ -74,7 +74,7 @@ def from_networkx(graph: nx.Graph, options: Reading, name: str, like: Like | Non
     columns = {str(key): text(values.fillna(1)) for key, values in data.astype(object).items()}
     for end, column in enumerate(("source", "target")):
         columns[column] = ids.take(np.array([position[row[end]] for row in rows], np.int64))
-    edges = Table(f"the edges of {title}", columns, np.arange(1, len(rows) + 1))
+    edges = Table(f"{title} (edges)", columns, np.arange(1, len(rows) + 1))
     if graph.is_directed() and not options.is_directed(like):
         edges.notes.append(f"{title} is directed, and its edges were mirrored; `directed: true` keeps their direction")
     reading = options.model_copy(update={"id": key, "source": "source", "target": "target"})

@@ -11,7 +11,7 @@ from gnnsearch.data.graph import TEST, UNLABELLED, UNUSED, Dataset, Graph
 from gnnsearch.data.own.attributes import choose_encodings, encode, padded
 from gnnsearch.data.own.finish import bad_weights, finish, link
 from gnnsearch.data.own.headers import ENDS, ID_NAMES
-from gnnsearch.data.own.ids import check_overlap, check_repeats, first_rows, number_nodes
+from gnnsearch.data.own.ids import check_overlap, check_repeats, first_rows, footer, number_nodes, respelt
 from gnnsearch.data.own.table import Table, blank, distinct, listed, plain
 from gnnsearch.data.own.values import categories, numbers, split_roles
 from gnnsearch.data.user import Reading
@@ -45,14 +45,15 @@ def from_tables(edges: Table, nodes: Table | None, options: Reading, name: str, 
     key = _id_column(nodes, options, earlier)
     split = nodes.column(options.split_column, "split") if options.split_column else None
     label = _label_column(nodes, options, {key, split}, like)
-    listing, notes = _rows_with_ids(nodes, key, label)
+    ends = respelt(links.ends, nodes.columns[key])
+    listing, notes = _rows_with_ids(nodes, key, label, ends)
     if len(listing.rows):
-        check_overlap(listing, key, edges, links.ends, chosen=options.id is not None)
+        check_overlap(listing, key, edges, ends, chosen=options.id is not None)
     if key == label:
         raise InputError(f"column {key!r} of {nodes.name} cannot be both the id and the label; name the `id` column")
     check_repeats(listing, key, filter(None, [label, split]))
     nodes = listing.take(first_rows(listing, key) == np.arange(len(listing.rows)))
-    ids, positions = number_nodes(nodes.columns[key], links.ends)
+    ids, positions = number_nodes(nodes.columns[key], ends)
 
     labels, classes = categories(nodes.columns[label]) if label else (np.full(len(nodes.rows), UNLABELLED), [])
     public = split_roles(nodes, split) if split else None
@@ -92,6 +93,8 @@ def _read_edges(table: Table, options: Reading, earlier: dict[str, Any]) -> Edge
     source, target = _end_columns(table, options, earlier)
     whole = ~(blank(table.columns[source]) | blank(table.columns[target]))
     notes = []
+    if 2 * whole.sum() < len(whole):
+        raise InputError(f"most rows of {table.name} are empty in column {source!r} or {target!r}. {table.contents()}")
     if not whole.all():
         rows = table.rows[~whole].tolist()
         notes.append(f"{table.name}: dropped {len(rows):,} rows that lack a source or a target: {listed(rows, 5)}")
@@ -124,7 +127,7 @@ def _end_columns(table: Table, options: Reading, earlier: dict[str, Any]) -> tup
             if (first := table.find(pair[0])) and (second := table.find(pair[1])):
                 return first, second
     # An unnamed column beside named ones is a saved index.
-    free = [name for name in table.columns if name not in (source, target)]
+    free = [name for name in table.columns if name not in (source, target) and plain(name) != "weight"]
     free = [name for name in free if name not in table.unnamed or not table.has_header]
     if len(free) < (source is None) + (target is None) or (source and source == target):
         raise InputError(f"{table.name} needs a source column and a target column. {table.contents()}")
@@ -167,14 +170,14 @@ def _label_column(table: Table, options: Reading, taken: set[str | None], like: 
     return table.find(options.label) or others[0]
 
 
-def _rows_with_ids(table: Table, key: str, label: str | None) -> tuple[Table, list[str]]:
-    nameless = blank(table.columns[key])
-    if not nameless.any() or key == label:
-        return table, []
+def _rows_with_ids(table: Table, key: str, label: str | None, ends: pa.Array) -> tuple[Table, list[str]]:
+    nameless = blank(table.columns[key]) & (key != label)
     if label and (lost := nameless & ~blank(table.columns[label])).any():
         raise InputError(f"{table.place(int(lost.argmax()), key)}: this row has a label but no id")
-    rows = table.rows[nameless].tolist()
-    return table.take(~nameless), [f"{table.name}: dropped {len(rows):,} rows without an id: {listed(rows, 5)}"]
+    dropped = nameless | footer(table, key, label, ends)
+    rows = table.rows[dropped].tolist()
+    notes = [f"{table.name}: dropped {len(rows):,} rows that are no node (no id, or a total): {listed(rows, 5)}"]
+    return table.take(~dropped), notes if rows else []
 
 
 def _attribute_columns(table: Table, options: Reading, reserved: dict[str | None, str]) -> list[str]:

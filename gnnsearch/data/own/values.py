@@ -1,6 +1,7 @@
 """Reads cells of text as numbers, categories or split roles."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
@@ -34,7 +35,7 @@ def is_number(cell: str) -> bool:
 
 def _number(cell: str, decimal: str) -> float | None:
     """A number as a spreadsheet may show it: with grouped thousands, a currency sign or a percent sign."""
-    digits = re.sub(r"^\((.*)\)$", r"-\1", cell.translate(_SIGNS).strip()).removesuffix("%").strip()
+    digits = re.sub(r"^\((.*)\)$|^(.*)-$", r"-\1\2", cell.translate(_SIGNS).strip()).removesuffix("%").strip()
     if not NUMBER[decimal].fullmatch(digits):
         return None
     value = float(re.sub(rf"[^\deE+\-{decimal}]", "", digits).replace(",", "."))
@@ -127,7 +128,8 @@ def categories(cells: pa.Array) -> tuple[np.ndarray, list[str]]:
 
 def category_key(name: str) -> str:
     """Short codes keep their case, which can be their meaning (Co and CO, Aa and AA)."""
-    return " ".join(name.casefold().split()) if len(name) > 2 or name.lower() == "no" else name
+    name = " ".join(unicodedata.normalize("NFKC", name).split())
+    return name.casefold().removesuffix(".") if len(name) > 2 or name.lower() == "no" else name
 
 
 def split_roles(table: Table, column: str) -> np.ndarray:
