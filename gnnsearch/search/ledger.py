@@ -116,7 +116,7 @@ class Ledger:
         rungs = missed if report.finished else [report.epoch]
         running.reports |= dict.fromkeys(rungs, val)
         decisions = [stopper.goes_on(number, rung, val) for rung in rungs]
-        if not report.finished and all(decisions):
+        if not report.finished and (all(decisions) or running.proposal.favoured):
             return True
         self._end(number, "completed" if report.finished else "pruned", report)
         return False

@@ -4,7 +4,7 @@ import json
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import optuna
@@ -32,6 +32,8 @@ class Proposal:
     answers: Answers
     asked: Trial | None = None
     """The running trial that keeps the estimator away from this point until its result is in."""
+    favoured: bool = False
+    """Known to be strong, so it is never stopped for starting slowly."""
 
 
 class Sampler:
@@ -46,7 +48,7 @@ class Sampler:
         self._history: list[FrozenTrial] = []
         self._bayes: optuna.Study | None = None
         self._random = optuna.create_study(sampler=optuna.samplers.RandomSampler(self._seed))
-        self._first = (self.locate(params) for params in first)
+        self._first = (replace(point, favoured=True) for params in first if (point := self.locate(params)))
         self._rest = self._listed()
 
     def propose(self) -> Proposal | None:

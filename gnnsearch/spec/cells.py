@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gnnsearch.data.graph import Outline
-from gnnsearch.errors import InputError, NotApplicableError
+from gnnsearch.errors import NotApplicableError
 from gnnsearch.spec.alternatives import Alternative
 from gnnsearch.spec.sections import DEFAULT_TRIALS, MAX_TRIALS
 from gnnsearch.spec.space import MAX_LISTED, Space, like
@@ -136,15 +136,9 @@ def _check_start(sweep: Sweep, cells: list[Cell]) -> None:
     for index, params in enumerate(sweep.search.start):
         place = sweep.place / "search" / "start" / index
         place.mapping(params, "option", valid)
-        reasons = []
-        for cell in cells:
-            try:
-                cell.space.draw(like(params))
-                break
-            except InputError as reason:
-                reasons.append(reason)
-        else:
-            raise place.error(str(reasons[0]))
+        if not any(cell.space.holds(params) for cell in cells):
+            with place.blamed():
+                cells[0].space.draw(like(params))  # Raises the reason.
 
 
 def _text(value: Any) -> str:

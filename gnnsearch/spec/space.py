@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
+from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from gnnsearch.data.graph import Outline
@@ -57,6 +58,13 @@ class Space:
 
         features, model = setting("features"), setting("model")
         return Configuration(features, model, setting("train") if model.parts[0].trains else UNTRAINED)
+
+    def holds(self, params: Mapping[str, Any]) -> bool:
+        try:
+            self.draw(like(params))
+        except (InputError, ValidationError):
+            return False
+        return True
 
     def points(self) -> Iterator[Configuration]:
         """Every distinct configuration of a space that `can_list`.
