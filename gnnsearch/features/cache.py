@@ -12,6 +12,7 @@ from safetensors import SafetensorError
 from gnnsearch.arrays import Arrays, digest, from_json, read_arrays, write_arrays
 from gnnsearch.data.graph import Graph
 from gnnsearch.features.base import Context, Stage
+from gnnsearch.features.threads import one_thread
 from gnnsearch.files import cache_folder
 
 FORMAT = 1
@@ -64,11 +65,7 @@ def cached(
     """
 
     def on_one_thread() -> Arrays:
-        import scipy.linalg  # noqa: F401  Loads SciPy's own BLAS, so that the limit reaches it too.
-        from threadpoolctl import threadpool_limits
-
-        # Threads change the order of sums, and with it the basis that a solver picks for a repeated eigenvalue.
-        with threadpool_limits(1, user_api="blas"):
+        with one_thread():
             return compute()
 
     params = {"graph": graph.structure_digest, "directed": graph.directed, "version": version, **options}

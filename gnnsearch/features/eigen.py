@@ -51,7 +51,7 @@ class Eigen(Feature):
         def solve() -> Arrays:
             return {"vectors": eigenvectors(graph, k, min_component=share, normalise=matrix == "normalized")}
 
-        solved = cached("eigen", graph, context, solve, version=1, k=k, min_component=share, matrix=matrix)
+        solved = cached("eigen", graph, context, solve, version=2, k=k, min_component=share, matrix=matrix)
         vectors = solved["vectors"][:, : self.k]
         return Fixed(vectors * np.sqrt(graph_sizes(graph), dtype=np.float32)[:, None] if self.rescale else vectors)
 
@@ -102,7 +102,7 @@ def _by_component(
 
     degree = adjacency.sum(axis=1)
     matrix = (normalised(adjacency) if normalise else adjacency)[order][:, order]
-    for rows, values, vectors in block_eigenpairs(matrix, starts[kept], sizes[kept], k):
+    for rows, values, vectors in block_eigenpairs(matrix, starts[kept], sizes[kept], k, np.sqrt(degree[order])):
         nodes = order[rows]
         if normalise and rows.shape[1] > 1:  # From the symmetric matrix's vectors to those of D^-1 A.
             vectors = vectors / np.sqrt(degree[nodes])[:, :, None]

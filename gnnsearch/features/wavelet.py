@@ -99,7 +99,7 @@ class Wavelet(Feature, Pretraining):
 
 def pretrain(settings: Pretraining, context: Context, graph: Graph | None = None) -> Arrays:
     """The autoencoder's weights and its `history/...` curves. Only a transductive corpus looks at `graph`."""
-    params = settings.model_dump(mode="json") | {"seed": context.seed, "version": 1}
+    params = settings.model_dump(mode="json") | {"seed": context.seed, "version": 2}
     if settings.mask == "none":
         del params["mask_cap"]
     if settings.corpus != "transductive":
@@ -140,7 +140,7 @@ def _encoding(graph: Graph, settings: Pretraining, weights: Arrays, context: Con
         return {"values": encode(restored(settings, weights), _stacks(graph, settings), out)}
 
     shape = settings.model_dump(mode="json", include=set(SHAPE))
-    return cached("wavelet", graph, context, compute, version=1, encoder=digest(weights), **shape)["values"]
+    return cached("wavelet", graph, context, compute, version=2, encoder=digest(weights), **shape)["values"]
 
 
 def _tensors(graph: Graph, settings: Pretraining, context: Context) -> list[np.ndarray]:

@@ -10,8 +10,9 @@ from torch.utils.checkpoint import checkpoint
 
 from gnnsearch.arrays import Arrays
 from gnnsearch.features.autoencoder.layers import Padding
-from gnnsearch.features.autoencoder.network import Encoder, load_weights, one_thread
+from gnnsearch.features.autoencoder.network import Encoder, load_weights
 from gnnsearch.features.autoencoder.settings import Pretraining
+from gnnsearch.features.threads import one_thread
 
 # Pairs of nodes, padding included. One pass of the encoder takes about this many, and stays in the processor's cache.
 PAIRS_PER_PASS = 2**14
@@ -28,7 +29,7 @@ def restored(settings: Pretraining, weights: Arrays) -> Encoder:
 @torch.no_grad()
 def encode(encoder: Encoder, stacks: Iterator[tuple[np.ndarray, np.ndarray]], out: np.ndarray) -> np.ndarray:
     """Fills `out` [nodes, dim] from stacks of graphs of one size: their nodes [graphs, n] and their wavelets."""
-    with one_thread():
+    with one_thread(torch=True):
         for nodes, wavelets in stacks:
             count, size = nodes.shape
             out[nodes] = encoder(torch.from_numpy(wavelets), Padding(torch.full((count,), size), size)).numpy()

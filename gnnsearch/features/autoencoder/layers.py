@@ -26,11 +26,13 @@ class Padding:
 
 
 class Mix(nn.Module):
-    """A linear map of channels, with He's initialisation for a layer that sums `fan_in` terms in all."""
+    """A linear map of channels that starts at `gain` times He's scale, drawn from a generator of its own."""
 
-    def __init__(self, inputs: int, outputs: int, fan_in: int, generator: torch.Generator, bias: bool = False) -> None:
+    def __init__(
+        self, inputs: int, outputs: int, generator: torch.Generator, gain: float = 1, bias: bool = False
+    ) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.randn(outputs, inputs, generator=generator) * math.sqrt(2 / fan_in))
+        self.weight = nn.Parameter(torch.randn(outputs, inputs, generator=generator) * gain * math.sqrt(2 / inputs))
         self.bias = nn.Parameter(torch.zeros(outputs)) if bias else None
 
     def forward(self, values: Tensor) -> Tensor:
@@ -39,7 +41,7 @@ class Mix(nn.Module):
 
 def perceptron(inputs: int, hidden: int, outputs: int, generator: torch.Generator) -> nn.Module:
     return nn.Sequential(
-        Mix(inputs, hidden, inputs, generator, bias=True), nn.ReLU(), Mix(hidden, outputs, hidden, generator, bias=True)
+        Mix(inputs, hidden, generator, bias=True), nn.ReLU(), Mix(hidden, outputs, generator, bias=True)
     )
 
 
@@ -65,9 +67,10 @@ class PairsToPairs(nn.Module):
 
     def __init__(self, inputs: int, outputs: int, generator: torch.Generator) -> None:
         super().__init__()
-        self.pairs = Mix(2 * inputs, outputs, 15 * inputs, generator)
-        self.nodes = Mix(3 * inputs, 3 * outputs, 15 * inputs, generator)
-        self.graphs = Mix(2 * inputs, 2 * outputs, 15 * inputs, generator, bias=True)
+        # Means are alike across a graph: at equal gains they would drown what tells one pair from another.
+        self.pairs = Mix(2 * inputs, outputs, generator, 0.7)
+        self.nodes = Mix(3 * inputs, 3 * outputs, generator, 0.2)
+        self.graphs = Mix(2 * inputs, 2 * outputs, generator, 0.07, bias=True)
 
     def forward(self, pairs: Tensor, padding: Padding) -> Tensor:
         nodes, graphs = _summaries(pairs, padding)
@@ -80,8 +83,8 @@ class PairsToNodes(nn.Module):
 
     def __init__(self, inputs: int, outputs: int, generator: torch.Generator) -> None:
         super().__init__()
-        self.nodes = Mix(3 * inputs, outputs, 5 * inputs, generator)
-        self.graphs = Mix(2 * inputs, outputs, 5 * inputs, generator, bias=True)
+        self.nodes = Mix(3 * inputs, outputs, generator, 0.7)
+        self.graphs = Mix(2 * inputs, outputs, generator, 0.7, bias=True)
 
     def forward(self, pairs: Tensor, padding: Padding) -> Tensor:
         nodes, graphs = _summaries(pairs, padding)
@@ -93,8 +96,8 @@ class NodesToPairs(nn.Module):
 
     def __init__(self, inputs: int, outputs: int, generator: torch.Generator) -> None:
         super().__init__()
-        self.nodes = Mix(inputs, 3 * outputs, 5 * inputs, generator)
-        self.graphs = Mix(inputs, 2 * outputs, 5 * inputs, generator, bias=True)
+        self.nodes = Mix(inputs, 3 * outputs, generator, 0.45)
+        self.graphs = Mix(inputs, 2 * outputs, generator, 0.45, bias=True)
         # It starts out comparing the two nodes of a pair, which is what telling their distance takes.
         _, rows, columns = self.nodes.weight.detach().chunk(3)
         columns.copy_(-rows)

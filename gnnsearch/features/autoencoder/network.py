@@ -1,7 +1,5 @@
 """The encoder, from wavelets to a vector for each node, and the decoder, from those back to distances."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import pairwise
 
 import torch
@@ -21,8 +19,10 @@ class Encoder(nn.Module):
         self.head = perceptron(32, 64, dim, generator)
 
     def forward(self, wavelets: Tensor, padding: Padding) -> Tensor:
-        # Times n, a row's mean is 1 in a graph of any size; the logarithm keeps the peaks of large graphs in range.
-        pairs = (wavelets / padding.share[..., None]).log1p_()
+        # Times n, a row's mean is 1 in a graph of any size; the logarithm shows distant pairs beside near ones.
+        heat = (wavelets * (30 / padding.share[..., None])).log1p_()
+        # The scales are nearly collinear, and their differences are not.
+        pairs = torch.cat([heat[..., :1] / 3, heat.diff(dim=-1)], dim=-1)
         for layer in self.layers:
             pairs = layer(pairs, padding).relu_()
         return self.head(self.to_nodes(pairs, padding).relu_())
@@ -67,14 +67,3 @@ def weights_of(module: nn.Module) -> Arrays:
 
 def load_weights(module: nn.Module, weights: Arrays) -> None:
     module.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Threads change the order of sums, and a cached result must not depend on which worker computed it."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import torch
-from threadpoolctl import threadpool_limits
 from torch import Tensor
 
 from gnnsearch.arrays import Arrays, nest
@@ -13,9 +12,10 @@ from gnnsearch.data.graph import Graph
 from gnnsearch.features.autoencoder.corpus import generated, pieces
 from gnnsearch.features.autoencoder.layers import Padding
 from gnnsearch.features.autoencoder.masks import draw_mask, targets
-from gnnsearch.features.autoencoder.network import Autoencoder, load_weights, one_thread, weights_of
+from gnnsearch.features.autoencoder.network import Autoencoder, load_weights, weights_of
 from gnnsearch.features.autoencoder.settings import Pretraining
 from gnnsearch.features.autoencoder.tensor import hop_distances, wavelet_tensor
+from gnnsearch.features.threads import one_thread
 
 TRAINING_GRAPHS, VALIDATION_GRAPHS = 2000, 200
 BATCH_SIZE = 8
@@ -137,7 +137,7 @@ def pretrained(settings: Pretraining, graph: Graph | None, seed: int, progress: 
     graphs = (
         [generated(settings.corpus, count, rng) for count in counts] if graph is None else pieces(graph, counts, rng)
     )
-    with one_thread(), threadpool_limits(1, user_api="blas"), torch.enable_grad():
+    with one_thread(torch=True), torch.enable_grad():
         network, history = train(Corpus(graphs[0], settings), Corpus(graphs[1], settings), seed, progress)
     halves = nest("encoder", weights_of(network.encoder)) | nest("decoder", weights_of(network.decoder))
     return halves | nest("history", history)

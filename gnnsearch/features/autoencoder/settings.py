@@ -27,7 +27,7 @@ class Pretraining(Options):
     corpus: Literal["generated", "trees", "sparse", "rings", "clustered", "transductive"] = "generated"
     """The graphs to pretrain on: a mix of four generated families, one of them, or (`transductive`) the dataset's
     own graphs without their labels, test graphs included."""
-    epochs: int = Field(20, ge=1)
+    epochs: int = Field(15, ge=1)
     """Passes over the corpus of 2,000 graphs."""
 
     @field_validator("scales", "hops")

@@ -1,0 +1,1 @@
+"""Skip-gram on random walks, behind the `deepwalk` feature."""
