@@ -6,11 +6,20 @@ from typing import Annotated
 import typer
 
 from gnnsearch import __version__
-from gnnsearch.cli import results, sweeps
+from gnnsearch.cli import nightly, results, sweeps
 from gnnsearch.errors import GnnsearchError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (sweeps.run, sweeps.check, sweeps.auto, results.predict, results.report, results.compare, results.ui):
+for command in (
+    sweeps.run,
+    sweeps.check,
+    sweeps.auto,
+    nightly.nightly,
+    results.predict,
+    results.report,
+    results.compare,
+    results.ui,
+):
     app.command()(command)
 
 

@@ -51,10 +51,10 @@ class SweepFolder:
         return self.path / "revealed"
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self, file: str = ".lock") -> Iterator[None]:
         """Admits one process at a time. The system frees the lock when that process dies."""
         self.path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.path / ".lock", timeout=0)
+        lock = FileLock(self.path / file, timeout=0)
         try:
             lock.acquire()
         except Timeout:
@@ -177,18 +177,23 @@ def _describe_cell(plan: Plan, index: int) -> dict[str, Any]:
     )
 
 
-def _refuse_changes(folder: Path, before: Mapping[str, Any], now: Mapping[str, Any]) -> None:
+def differences(before: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
+    """A line for each key whose value has changed."""
+
     def shown(values: Mapping[str, Any], key: str) -> str:
         return json.dumps(values[key]) if key in values else "not given"
 
-    changes = [
-        f"  {key}: {shown(before, key)} -> {shown(now, key)}"
+    return [
+        f"{key}: {shown(before, key)} -> {shown(now, key)}"
         for key in sorted({*before, *now})
         if shown(before, key) != shown(now, key)
     ]
-    if changes:
+
+
+def _refuse_changes(folder: Path, before: Mapping[str, Any], now: Mapping[str, Any]) -> None:
+    if changes := differences(before, now):
         raise InputError(
-            "\n".join([f"{folder} holds a sweep that differs from this one:", *changes])
+            "\n  ".join([f"{folder} holds a sweep that differs from this one:", *changes])
             + "\nOnly budgets and resources may change when a sweep resumes. Give this one a new name, with "
             + f"--set name=NEW; add --set search.warm_start={folder.absolute()} to start from the earlier results."
         )

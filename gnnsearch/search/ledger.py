@@ -15,7 +15,7 @@ from gnnsearch.search.messages import Order, Report
 from gnnsearch.search.record import Curve, Status, TrialRecord, best
 from gnnsearch.search.sampling import Proposal, Sampler
 from gnnsearch.search.stopping import Stopper
-from gnnsearch.search.warm import favourites, teach
+from gnnsearch.search.warm import favourites, sampler_seed, teach
 from gnnsearch.spec.cells import Cell
 from gnnsearch.spec.plan import Plan
 
@@ -161,14 +161,13 @@ class Ledger:
 
     def _studies(self, earlier: Sequence[TrialRecord]) -> Iterator[_Study]:
         evaluate, search = self._plan.sweep.evaluate, self._plan.sweep.search
+        seed = sampler_seed(search.seed, earlier)
         for cell in (cell for cell in self._plan.cells if not cell.skipped):
             epochs = max(cell.space.seen("train.epochs"), default=1)
             for repeat in range(evaluate.repeats) if evaluate.nested else [None]:
                 name = cell.name if repeat is None else f"{cell.name} (repeat {repeat})"
                 first = [*search.start, *favourites(earlier, cell, repeat)]
-                sampler = Sampler(
-                    cell.space, search.method, seed=search.seed, name=name, budget=cell.trials, first=first
-                )
+                sampler = Sampler(cell.space, search.method, seed=seed, name=name, budget=cell.trials, first=first)
                 teach(sampler, earlier, cell, repeat)
                 study = _Study(cell, repeat, self.journal.study(name), sampler, Stopper(search.scheduler, epochs))
                 for trial, entry in self.journal.history(study.id):

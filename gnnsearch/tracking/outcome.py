@@ -22,6 +22,10 @@ class Outcome:
     """Files of the sweep's folder to attach."""
     models: dict[str, str] = field(default_factory=dict)
     """Cells whose winners are logged as models, by artifact path."""
+    sources: dict[str, str] = field(default_factory=dict)
+    """The folder that holds a model's cell, by artifact path, where that is not `best`."""
+    discarded: list[str] = field(default_factory=list)
+    """Artifact paths to delete."""
     champions: dict[str, str] = field(default_factory=dict)
     """Artifact paths of the models that get the alias `champion`, by the name that they are registered under."""
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from gnnsearch.arrays import Arrays
-from gnnsearch.data.graph import TEST, TRAIN, UNLABELLED, VAL
+from gnnsearch.data.graph import TRAIN, UNLABELLED, VAL
 from gnnsearch.errors import GnnsearchError, InputError
 from gnnsearch.features.base import Block
 from gnnsearch.models.base import ClosedForm, Model, Neural, Setting
@@ -59,10 +59,9 @@ class Training(ABC):
         problem, probabilities = self._problem, self._probabilities()
         if not np.isfinite(probabilities).all():
             raise GnnsearchError("the model's predictions are not finite. Lower train.lr, or scale the features down")
-        val, test = (
-            score(probabilities, problem.dataset.labels, problem.splits, role, problem.metric) for role in (VAL, TEST)
-        )
-        tested = probabilities[problem.splits == TEST]
+        labels, roles = problem.dataset.labels, (VAL, problem.held_out_role)
+        val, test = (score(probabilities, labels, problem.splits, role, problem.metric) for role in roles)
+        tested = probabilities[problem.splits == problem.held_out_role]
         margins = margin(logarithms(tested)).numpy() if self._setting.classes == 2 else None
         return val, HeldOut(scores=test, predicted=tested.argmax(1).astype(np.int32), margin=margins)
 

@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from gnnsearch.data.graph import Dataset, Metric
+from gnnsearch.data.graph import TEST, Dataset, Metric
 
 PaperFigure: TypeAlias = Literal["last_epoch", "max_mean_curve", "mean_fold_max"]
 
@@ -22,6 +22,8 @@ class Problem:
     metric: Metric
     test_curves: bool = False
     """Also scores the test items at every epoch, which the papers' own figures need."""
+    held_out_role: int = TEST
+    """The items that `HeldOut` answers for. A nightly's promotion asks for the validation items instead."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

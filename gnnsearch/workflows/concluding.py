@@ -11,10 +11,12 @@ from rich.console import Console
 from gnnsearch.analysis.report import write_report
 from gnnsearch.analysis.selection import CellResult, cell_results, leaders
 from gnnsearch.analysis.tables import headline, terminal_table, write_tables
+from gnnsearch.errors import InputError
 from gnnsearch.search.folder import SweepFolder, slug
 from gnnsearch.search.record import SweepRecord, best
 from gnnsearch.tracking.outcome import Outcome
 from gnnsearch.tracking.tracker import Tracking
+from gnnsearch.workflows.nights import Nights, is_match, trend_until
 
 ATTACHED = ["report.html", "summary.csv", "sweep.json"]
 
@@ -49,13 +51,17 @@ def conclude(record: SweepRecord, *, stopped: bool = False, nights: Sequence[Map
 
 def report_again(path: Path, reveal: bool, console: Console) -> None:
     """Rewrites the outputs from the journal. It may be used on a sweep that is still running."""
-    folder = SweepFolder(path)
+    folder, nights = SweepFolder(path), Nights(path)
+    if is_match(path):
+        raise InputError(f"{path} holds a night's retraining, which has no report of its own; give the night's folder")
+    if not folder.manifest.exists() and (days := nights.begun()):
+        folder = nights.folder(days[-1])
     folder.read_manifest()
     if reveal:
         folder.reveal()
     record = folder.read()
     write_tables(record)
-    write_report(record)
+    write_report(record, trend_until(folder.path))
     show(record, console)
 
 
@@ -73,8 +79,10 @@ def show(
     console.print(f"\n{headline(record)}\n")
     console.print(f"Report   {record.folder / 'report.html'}")
     console.print(f"Tables   {record.folder / 'summary.csv'}, trials.csv, winners.csv")
-    if any(trial.status == "completed" for trial in record.trials):
-        console.print(f"Predict  gnnsearch predict {shlex.quote(str(record.folder))} --output predictions.csv")
+    best_folder = SweepFolder(record.folder).best
+    if best_folder.is_dir():
+        winners = best_folder if Nights(record.folder).judged() else record.folder  # That would be the champion.
+        console.print(f"Predict  gnnsearch predict {shlex.quote(str(winners))} --output predictions.csv")
     if tracking and tracking.problem:
         console.print(f"MLflow at {tracking.uri} is behind, and the next run will catch up: {tracking.problem}")
     elif tracking and workspace and tracking.own:

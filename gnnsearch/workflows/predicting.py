@@ -18,13 +18,14 @@ from gnnsearch.features.cache import DiskStore
 from gnnsearch.search.exported import MODEL, Exported, read_export, read_exports
 from gnnsearch.spec.datasets import is_object, one_source
 from gnnsearch.training.bundle import probabilities
+from gnnsearch.workflows.nights import Nights
 
 
 class Winner:
     """A cell's best trial, with the weights of each of its repeats."""
 
     def __init__(self, exported: Exported) -> None:
-        self.about = exported.about
+        self.about, self.folder = exported.about, exported.folder
         self.problem = exported.problem()
         self._configuration = exported.configuration()
         self._arrays = exported.arrays()
@@ -77,11 +78,15 @@ class Winner:
 
 
 def load_winner(folder: str | Path, cell: str | None = None) -> Winner:
-    """From a sweep's folder, its `best/`, or one cell's folder in that. Without `cell`, validation chooses."""
+    """From a sweep's folder, its `best/`, or one cell's folder in that. Without `cell`, validation chooses.
+
+    The folder of a nightly gives its champion.
+    """
     folder = Path(folder).expanduser()
     if (folder / MODEL).is_file():
         return Winner(read_export(folder))
-    exports = {e.about["cell"]: e for e in read_exports(folder / "best" if (folder / "best").is_dir() else folder)}
+    stored = Nights(folder).serving() or read_exports(folder / "best" if (folder / "best").is_dir() else folder)
+    exports = {e.about["cell"]: e for e in stored}
     chosen = [e for name, e in exports.items() if cell in (None, name, e.about["dataset"])]
     if not chosen:
         raise InputError(unknown("cell", cell, exports))
@@ -116,9 +121,10 @@ def write_predictions(folder: Path, output: Path, cell: str | None, entry: Any, 
         write_csv(table, output)
     except OSError as error:
         raise GnnsearchError(f"could not write {output}: {error}") from None
-    console.print(
-        f"Wrote {len(table):,} predictions to {output}, from trial {winner.about['trial']} of {winner.about['cell']}."
-    )
+    source = f"trial {winner.about['trial']} of {winner.about['cell']}"
+    if Nights(folder).serving():
+        source = f"the champion as trained on {winner.folder.relative_to(folder.expanduser()).parts[0]}"
+    console.print(f"Wrote {len(table):,} predictions to {output}, from {source}.")
 
 
 def _is_ours(file: Path) -> bool:
