@@ -51,7 +51,7 @@ class Eigen(Feature):
         def solve() -> Arrays:
             return {"vectors": eigenvectors(graph, k, min_component=share, normalise=matrix == "normalized")}
 
-        solved = cached("eigen", graph, context, solve, version=2, k=k, min_component=share, matrix=matrix)
+        solved = cached("eigen", graph, context, solve, version=3, k=k, min_component=share, matrix=matrix)
         vectors = solved["vectors"][:, : self.k]
         return Fixed(vectors * np.sqrt(graph_sizes(graph), dtype=np.float32)[:, None] if self.rescale else vectors)
 

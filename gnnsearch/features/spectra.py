@@ -20,16 +20,19 @@ def block_eigenpairs(
 
     `guess` is a positive vector near each block's first eigenvector.
     """
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+
     small = sizes <= max(400, 5 * k)
     for rows, stack in dense_blocks(matrix, starts[small], sizes[small]):
         values, vectors = np.linalg.eigh(stack)
         yield rows, values[:, ::-1][:, :k], vectors[:, :, ::-1][:, :, :k].astype(np.float32)
     for start, size in zip(starts[~small], sizes[~small], strict=True):
-        part = slice(start, start + size)
-        block = matrix[part, part]
-        norm = _norm_bound(block, guess[part])
+        block = matrix[start : start + size, start : start + size]
+        order = reverse_cuthill_mckee(block, symmetric_mode=True)  # Neighbours end up close in memory.
+        rows, block = start + order, block[order][:, order]
+        norm = _norm_bound(block, guess[rows])
         values, vectors = leading_eigenpairs((block / norm).astype(np.float32), k)
-        yield np.arange(start, start + size)[None], norm * values[None], vectors[None]
+        yield rows[None], norm * values[None], vectors[None]
 
 
 def leading_eigenpairs(matrix: sparse.csr_array, k: int) -> tuple[np.ndarray, np.ndarray]:
@@ -38,7 +41,7 @@ def leading_eigenpairs(matrix: sparse.csr_array, k: int) -> tuple[np.ndarray, np
     This is Chebyshev-filtered subspace iteration (Zhou and Saad). Unlike Lanczos's method it finds every copy of a
     repeated eigenvalue, and nearly all its work is products of the matrix with many vectors at once.
     """
-    vectors = np.random.default_rng(0).random((matrix.shape[0], k + max(12, k // 3)), np.float32) - 0.5
+    vectors = np.random.default_rng(0).random((matrix.shape[0], k + max(16, k // 3)), np.float32) - 0.5
     values, vectors, residuals = _best_in_span(matrix, _filtered(matrix, vectors, cut=0.0, steps=4))
     before = np.inf
     for _ in range(MOST_ROUNDS):

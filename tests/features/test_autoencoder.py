@@ -149,7 +149,7 @@ def test_a_graph_with_nothing_to_learn_gives_loss_zero(graph):
 
 
 def test_it_overfits_graphs_without_symmetry_and_keeps_its_best_epoch():
-    corpus = Corpus([nx.to_numpy_array(irregular(12))], Pretraining(epochs=150, hops=(1, 2)))
+    corpus = Corpus([nx.to_numpy_array(irregular(12))], Pretraining(epochs=300, hops=(1, 2)))
     trained, history = train(corpus, corpus, 0, lambda done, total: None)
     scores = evaluate(trained, corpus)
     assert min(scores["accuracy_hop_1"], scores["accuracy_hop_2"]) > 0.9
