@@ -7,17 +7,19 @@ if TYPE_CHECKING:
     from gnnsearch.errors import GnnsearchError, InputError
     from gnnsearch.features.base import FEATURES, Feature, Fixed
     from gnnsearch.models.base import MODELS
+    from gnnsearch.models.custom import TorchModel
     from gnnsearch.workflows.predicting import predict
     from gnnsearch.workflows.sweeping import run
 
 __version__ = "0.1.0"
-__all__ = ["FEATURES", "MODELS", "Feature", "Fixed", "GnnsearchError", "InputError", "predict", "run"]
+__all__ = ["FEATURES", "MODELS", "Feature", "Fixed", "GnnsearchError", "InputError", "TorchModel", "predict", "run"]
 
 # Imported at first use, since every command and every worker imports this module.
 _HOMES = {
     "errors": ("GnnsearchError", "InputError"),
     "features.base": ("FEATURES", "Feature", "Fixed"),
     "models.base": ("MODELS",),
+    "models.custom": ("TorchModel",),
     "workflows.predicting": ("predict",),
     "workflows.sweeping": ("run",),
 }

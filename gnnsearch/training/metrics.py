@@ -10,13 +10,17 @@ from torch import Tensor
 from gnnsearch.data.graph import UNLABELLED, Metric
 
 
+def _predicted(logits: Tensor) -> Tensor:
+    return logits.max(2).indices  # Several times faster than argmax when the classes are not contiguous.
+
+
 def accuracy(logits: Tensor, labels: Tensor) -> Tensor:
-    return (logits.argmax(2) == labels).sum(1).double() / (labels != UNLABELLED).sum(1)
+    return (_predicted(logits) == labels).sum(1).double() / (labels != UNLABELLED).sum(1)
 
 
 def macro_f1(logits: Tensor, labels: Tensor) -> Tensor:
     """The mean F1 of the classes that occur among the labels or the predictions."""
-    predicted, labelled = logits.argmax(2), labels != UNLABELLED
+    predicted, labelled = _predicted(logits), labels != UNLABELLED
 
     def tally(classes: Tensor, counted: Tensor) -> Tensor:
         return labels.new_zeros(len(labels), logits.shape[2]).scatter_add_(1, classes, counted.long())

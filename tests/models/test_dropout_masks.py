@@ -3,6 +3,7 @@ import pytest
 import torch
 from scipy import sparse
 
+from gnnsearch.models.nn import constant
 from gnnsearch.models.nn.constant import Constant, Table
 from gnnsearch.models.nn.layers import Dropout
 from gnnsearch.models.nn.repeats import Repeats
@@ -46,3 +47,18 @@ def test_input_dropout_masks_the_gradient_as_it_masked_the_product(store):
     kept, whole = seen.detach().numpy()[rows.real], columns[rows.ids[rows.real]]
     assert set(kept[whole == 1]) == {0, 2}
     assert not kept[whole == 0].any()
+
+
+@pytest.mark.parametrize("rate", [0.5, 0.2])
+def test_input_dropout_in_blocks_equals_dropout_at_once(rate, monkeypatch):
+    columns = np.random.default_rng(0).standard_normal((300, 11), np.float32)
+    cpu, rows = torch.device("cpu"), Rows.of([np.arange(290), np.arange(0, 300, 2)], 300)
+    weight, bias = torch.rand(2, 11, 3, requires_grad=True), torch.rand(2, 1, 3, requires_grad=True)
+
+    def product_and_gradients():
+        product = Constant(Table(columns, cpu), rows).dropped(Repeats([0, 1], cpu), rate).times([weight], bias)
+        return product, *torch.autograd.grad(product.sin().sum(), [weight, bias])
+
+    at_once = product_and_gradients()
+    monkeypatch.setattr(constant, "BLOCK", 100)
+    torch.testing.assert_close(product_and_gradients(), at_once, rtol=1e-4, atol=1e-4)

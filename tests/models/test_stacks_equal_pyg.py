@@ -6,13 +6,14 @@ import torch
 from scipy import sparse
 from torch.nn import functional
 
-from gnnsearch.data.graph import TRAIN, VAL
+from gnnsearch.data.graph import TEST, TRAIN, VAL
 from gnnsearch.features.base import Drawn, Fixed
 from gnnsearch.models.base import Setting
 from gnnsearch.models.columns import drawn_table
 from gnnsearch.models.gcn import Gcn
 from gnnsearch.models.gin import Gin
 from gnnsearch.models.mlp import Mlp
+from gnnsearch.models.nn import matmul
 from gnnsearch.models.nn.network import Frame, cross_entropy
 from gnnsearch.models.nn.repeats import Repeats
 from gnnsearch.models.sage import Sage
@@ -97,10 +98,19 @@ def test_adjacency_over_n():
 
 
 @pytest.mark.parametrize("kind", [Sage, Gcn, Gin])
-def test_products_large_enough_for_the_other_kernels(kind):
-    problem = problem_on(node_dataset(nodes=2500), repeats=2)
-    problem.splits[problem.splits != VAL] = TRAIN
-    assert_equal_to_plain(problem, kind(hidden=48, layers=2, dropout=0, **({} if kind is Gin else {"head": "linear"})))
+def test_with_the_kernels_for_large_products(kind, monkeypatch):
+    monkeypatch.setattr(matmul, "LARGE", 1)
+    monkeypatch.setattr(matmul, "_BLOCK", 64)
+    assert_equal_to_plain(problem_on(node_dataset(classes=17)), kind(hidden=24, layers=3, dropout=0))
+    assert_equal_to_plain(problem_on(graph_dataset(), repeats=1), kind(hidden=24, dropout=0))
+
+
+@pytest.mark.parametrize("model", [Gin(dropout=0), Sage(dropout=0, batch_norm=True, pool="max")], ids=["gin", "sage"])
+def test_batches_whose_length_is_rounded_up(model):
+    problem = problem_on(graph_dataset(graphs=120), repeats=2)
+    problem.splits[problem.splits == TEST] = TRAIN
+    problem.splits[:, :40:2] = VAL
+    assert_equal_to_plain(problem, model)
 
 
 @pytest.mark.parametrize("task", ["node", "graph"])

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,12 @@ from torch import Tensor
 
 from gnnsearch.arrays import Matrix
 from gnnsearch.models.nn.matmul import multiply, weight_gradient
-from gnnsearch.models.nn.repeats import Repeats
+from gnnsearch.models.nn.repeats import Repeats, unpacked
 from gnnsearch.models.nn.rows import Entries, Rows
 from gnnsearch.models.nn.sparse import Sparse, on_device
+
+BLOCK = 2**19
+"""Entries of a large dense input that are masked at a time."""
 
 
 class Table:
@@ -67,8 +70,9 @@ class Constant:
             if self._overlap is None:
                 product = self.multiply(weight, bias)
             else:
-                everywhere = self._overlap.product(weights, weight, bias)
-                product = everywhere.index_select(0, self._places).view(*self.rows.ids.shape, -1)
+                product = self._overlap.product(weights, weight, bias)
+                if self._places is not None:
+                    product = product.flatten(0, 1).index_select(0, self._places).view(*self.rows.ids.shape, -1)
         return _Computed.apply(weight, bias, product, self) if torch.is_grad_enabled() else product
 
     def multiply(self, weight: Tensor, bias: Tensor | None) -> Tensor:
@@ -77,15 +81,25 @@ class Constant:
         product = self.values.times(weight)
         return product if bias is None else product.add_(bias)
 
+    def gradient(self, grad: Tensor) -> Tensor:
+        """The gradient of `multiply` by its weight."""
+        values = self.values
+        return weight_gradient(values, grad) if isinstance(values, Tensor) else values.transposed().times(grad)
+
     @cached_property
-    def _places(self) -> Tensor:
+    def _places(self) -> Tensor | None:
+        """Where these rows are in the overlap's union, unless they are all of it."""
         assert self._overlap is not None
+        if np.array_equal(self.rows.sizes, self._overlap.union.rows.sizes):
+            return None
         places = np.zeros(self.rows.ids.shape, np.int64)
         places[self.rows.real] = self._overlap.union.rows.places(self.rows.keys())
         return on_device(places.ravel(), self.table.device)
 
     def dropped(self, repeats: Repeats, rate: float) -> Constant:
         """After dropout, which on sparse columns draws for the stored entries only."""
+        if self.table.dense and self.table.device.type == "cpu" and self.rows.length * self.table.width > 2 * BLOCK:
+            return _DroppedInBlocks(self, repeats, rate)
         dropped = Constant(self.table, self.rows)
         if isinstance(self.values, Tensor):
             mask = repeats.mask(self.rows.sizes * self.table.width, self.rows.length * self.table.width, rate)
@@ -98,6 +112,35 @@ class Constant:
         return dropped
 
 
+class _DroppedInBlocks(Constant):
+    """Keeps only the mask's bits, and applies them to a block of rows at a time while that is in the cache."""
+
+    def __init__(self, whole: Constant, repeats: Repeats, rate: float) -> None:
+        super().__init__(whole.table, whole.rows)
+        assert isinstance(whole.values, Tensor)
+        self._whole, self._rate, width = whole.values, rate, whole.table.width
+        self._words = repeats.mask_words(self.rows.sizes * width, self.rows.length * width, rate)
+        self._step = 64 * max(1, BLOCK // (64 * width))
+
+    def _blocks(self, repeat: int) -> Iterator[Tensor]:
+        for index, block in enumerate(self._whole[repeat, None].split(self._step, 1)):
+            mask = unpacked(self._words[repeat, None], index * self._step * self.table.width, block.numel(), self._rate)
+            yield mask.view(block.shape).mul_(block)
+
+    def multiply(self, weight: Tensor, bias: Tensor | None) -> Tensor:
+        scaled = enumerate((weight / (1 - self._rate)).split(1))
+        blocks = [multiply(block, own)[0] for repeat, own in scaled for block in self._blocks(repeat)]
+        product = torch.cat(blocks).view(*self.rows.ids.shape, -1)
+        return product if bias is None else product.add_(bias)
+
+    def gradient(self, grad: Tensor) -> Tensor:
+        sums = [
+            reduce(Tensor.add_, map(weight_gradient, self._blocks(repeat), own.split(self._step, 1)))
+            for repeat, own in enumerate(grad.split(1))
+        ]
+        return torch.cat(sums).div_(1 - self._rate)
+
+
 class Overlap:
     """Lets validating one epoch and training the next, which see the same weights, share their first product."""
 
@@ -106,15 +149,15 @@ class Overlap:
         self._products: dict[int, tuple[list[int], Tensor]] = {}
 
     def product(self, weights: Sequence[Tensor], weight: Tensor, bias: Tensor | None) -> Tensor:
-        """[places of the union, out], remembered for as long as `weights` are parameters that have not changed."""
+        """The product on the union, remembered for as long as nothing has written to it or to the parameters."""
         parts = [*weights] if bias is None else [*weights, bias]
         versions = [part._version for part in parts]
         remembered = self._products.get(id(parts[0]))
-        if remembered is not None and remembered[0] == versions:
+        if remembered is not None and remembered[0] == [*versions, remembered[1]._version]:
             return remembered[1]
-        product = self.union.multiply(weight, bias).reshape(-1, weight.shape[2])
+        product = self.union.multiply(weight, bias)
         if all(isinstance(part, torch.nn.Parameter) for part in parts):
-            self._products[id(parts[0])] = versions, product
+            self._products[id(parts[0])] = [*versions, product._version], product
         return product
 
 
@@ -128,6 +171,4 @@ class _Computed(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        values = ctx.constant.values
-        for_weight = weight_gradient(values, grad) if isinstance(values, Tensor) else values.transposed().times(grad)
-        return for_weight, grad.sum(1, keepdim=True) if ctx.needs_input_grad[1] else None, None, None
+        return ctx.constant.gradient(grad), grad.sum(1, keepdim=True) if ctx.needs_input_grad[1] else None, None, None

@@ -38,6 +38,10 @@ class Hop:
         """`keep` and `spread` side by side, from one product."""
         return self._interleaved(x).view(len(x), self.targets.length, -1)
 
+    def merge(self, x: Tensor) -> Tensor:
+        """`keep` of the left half of x plus `spread` of its right half, from one product."""
+        return self._merging(x.reshape(len(x), 2 * self.sources.length, -1))
+
     @cached_property
     def convolution(self) -> Sparse:
         """Its rows and columns are the places of targets and sources."""
@@ -57,6 +61,15 @@ class Hop:
     def _interleaved(self) -> Sparse:
         own, others = self._selection, self.convolution
         pointers = np.repeat(own.pointers.astype(np.int64), 2)[1:] + np.repeat(others.pointers, 2)[:-1]
-        before = others.pointers[:-1][self.targets.real.ravel()]
-        columns, values = np.insert(others.columns, before, own.columns), np.insert(others.values, before, 1)
-        return Sparse(pointers, columns, values, own.width, self._device)
+        return Sparse(pointers, *self._own_first(own.columns, others.columns), own.width, self._device)
+
+    @cached_property
+    def _merging(self) -> Sparse:
+        own, others = self._selection, self.convolution
+        entries = self._own_first(2 * own.columns, 2 * others.columns + 1)
+        return Sparse(own.pointers + others.pointers, *entries, 2 * own.width, self._device)
+
+    def _own_first(self, own: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Columns and values, with each target's own entry before those of its neighbours."""
+        before = self.convolution.pointers[:-1][self.targets.real.ravel()]
+        return np.insert(others, before, own), np.insert(self.convolution.values, before, 1)

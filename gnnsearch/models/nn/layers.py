@@ -49,24 +49,28 @@ class Convolve(Linear):
         self.root = nn.Parameter(repeats.uniform((columns, out), math.sqrt(1 / columns))) if root else None
 
     def forward(self, x: Tensor | Input, hop: Hop) -> Tensor:  # type: ignore[override]
-        weight, root, bias = self.weight, self.root, self.bias
-        if isinstance(x, Input):
-            if x.folds:
-                return x.folded_times([weight] if root is None else [root, weight], bias)
-        elif self._spreads_first(hop):
-            if root is None:
-                return affine(hop.spread(x), weight, bias)
-            return affine(hop.both(x), torch.cat([root, weight], 1), bias)
-        gathered = hop.spread(_times(x, weight))
-        if root is None:
-            return gathered if bias is None else gathered + bias
-        return gathered + (hop.keep(x.times(root, bias)) if isinstance(x, Input) else affine(hop.keep(x), root, bias))
+        weights = [self.weight] if self.root is None else [self.root, self.weight]
+        if isinstance(x, Input) and x.folds:
+            return x.folded_times(weights, self.bias)
+        if isinstance(x, Tensor) and self._spreads_first(hop):
+            if self.root is None:
+                return affine(hop.spread(x), self.weight, self.bias)
+            return affine(hop.both(x), torch.cat(weights, 1), self.bias)
+        if self.root is None:
+            y = hop.spread(_times(x, self.weight))
+        elif isinstance(x, Tensor):
+            y = hop.merge(affine(x, torch.cat(weights, 2)))
+        else:  # The weights of sparse columns are too large to copy side by side.
+            y = hop.keep(x.times(self.root)) + hop.spread(x.times(self.weight))
+        return y if self.bias is None else y + self.bias
 
     def _spreads_first(self, hop: Hop) -> bool:
         """Whether (S x) W takes less time than S (x W). A sparse entry costs about three dense ones."""
-        columns, out = (max(size, NARROW) for size in self.weight.shape[1:])
-        spared_rows = hop.sources.ids.size - hop.targets.ids.size
-        return 3 * len(hop.convolution.columns) * (columns - out) <= spared_rows * columns * out
+        (columns, out), parts = self.weight.shape[1:], 1 if self.root is None else 2
+        entries = 3 * len(hop.convolution.columns)
+        before = entries * max(columns, NARROW) + hop.targets.ids.size * parts * columns * max(out, NARROW)
+        after = entries * max(out, NARROW) + hop.sources.ids.size * columns * max(parts * out, NARROW)
+        return before <= after
 
 
 def _times(x: Tensor | Input, weight: Tensor, bias: Tensor | None = None) -> Tensor:

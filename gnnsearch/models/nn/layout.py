@@ -121,7 +121,7 @@ class Layout:
 
     def _graph_view(self, items: Rows, members: sparse.csr_array) -> View:
         entries = Entries.of(members, items)
-        levels = [Rows.from_keys(entries.keys, items.repeats, members.shape[1])]
+        levels = [Rows.from_keys(entries.keys, items.repeats, members.shape[1], rounded=self.reach.fused)]
         readout = Sparse.reading(levels[0], entries, self.device)
         if not self._parents:
             hops = [Hop(matrix, levels[0], levels[0], self.device) for matrix in self._matrices[:1]] * self.reach.hops
@@ -131,7 +131,7 @@ class Layout:
             # Graphs are taken whole, so every colour of a level is the parent of one in the next.
             targets, universe = levels[0], matrix.shape[1]
             own_keys = targets.keys(parents.take(targets.ids), universe)
-            levels.insert(0, Rows.from_keys(own_keys, items.repeats, universe))
+            levels.insert(0, Rows.from_keys(own_keys, items.repeats, universe, rounded=True))
             hops.insert(0, Hop(matrix, levels[0], targets, self.device, own_keys))
         return View(self, items, levels, hops, readout)
 

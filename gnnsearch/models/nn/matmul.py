@@ -1,4 +1,4 @@
-"""Dense products for all repeats at once, each in the form that BLAS runs fastest."""
+"""Dense products for all repeats at once, each by the kernel that runs its shape fastest."""
 
 from typing import Any
 
@@ -7,17 +7,60 @@ from torch import Tensor
 
 NARROW = 16
 """With fewer columns than this, BLAS is three to five times faster at the transposed product."""
+LARGE = 2**21
+"""Multiplications in one repeat's product from which a call of oneDNN for each repeat pays. Torch's BLAS uses
+AVX-512 on Intel's processors only; oneDNN uses it on AMD's too, where it is twice as fast."""
+_BLOCK = 4096
+_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+
+
+def _suits_onednn(x: Tensor, out: int, least: int) -> bool:
+    _, rows, columns = x.shape
+    return _ONEDNN and x.is_cpu and min(columns, out) >= NARROW and rows * columns * out >= least
+
+
+def _onednn(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise.default(left, right.T, bias, "none", [], "")
+
+
+def _transposed(x: Tensor) -> Tensor:
+    """`x.mT.contiguous()`. It is a shuffle of channels, for which torch has a kernel thrice as fast as its copy."""
+    repeats, rows, columns = x.shape
+    pixels = x.reshape(1, repeats, 1, -1).permute(0, 3, 1, 2)
+    return torch.native_channel_shuffle(pixels, rows).permute(0, 2, 3, 1).reshape(repeats, columns, rows)
+
+
+def _shared(x: Tensor) -> bool:
+    """Whether all repeats read the same rows, so that one product serves them."""
+    return len(x) == 1 or x.stride(0) == 0
 
 
 def multiply(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """[repeats, rows, in] × [repeats, in, out] + [repeats, 1, out], without a gradient."""
-    narrow = weight.shape[2] < NARROW
-    product = torch.bmm(weight.mT.contiguous(), x.mT).mT if narrow else torch.bmm(x, weight)
-    return product if bias is None else product.add_(bias)
+    repeats, _, out = weight.shape
+    if not _suits_onednn(x, out, LARGE):
+        product = torch.bmm(weight.mT.contiguous(), x.mT).mT if out < NARROW else torch.bmm(x, weight)
+        return product if bias is None else product.add_(bias)
+    if _shared(x):
+        product = _onednn(x[0], weight.transpose(0, 1).flatten(1), None if bias is None else bias.flatten())
+        return product.view(-1, repeats, out).transpose(0, 1).contiguous()
+    product = x.new_empty(repeats, x.shape[1], out)
+    for own, *factors in zip(product, x, weight, [None] * repeats if bias is None else bias[:, 0], strict=True):
+        own.copy_(_onednn(*factors))
+    return product
 
 
 def weight_gradient(x: Tensor, grad: Tensor) -> Tensor:
-    return torch.bmm(grad.mT, x).mT if grad.shape[2] < NARROW else torch.bmm(x.mT, grad)
+    """x' grad."""
+    repeats, rows, out = grad.shape
+    if not _suits_onednn(x, out, 2 * LARGE):
+        return torch.bmm(grad.mT, x).mT if out < NARROW else torch.bmm(x.mT, grad)
+    # oneDNN needs its left factor contiguous, so that is transposed, in blocks that stay in the cache.
+    if rows > _BLOCK:
+        return torch.stack(list(map(weight_gradient, x.split(_BLOCK, 1), grad.split(_BLOCK, 1)))).sum(0)
+    if _shared(x):
+        return _transposed(_onednn(_transposed(grad).flatten(0, 1), x[0]).view(repeats, out, -1))
+    return _transposed(torch.stack(list(map(_onednn, _transposed(grad), x))))
 
 
 def affine(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:

@@ -41,18 +41,32 @@ class Repeats:
 
         Repeat r draws only its first counts[r] entries. The rest are padding, whose length other repeats decide.
         """
-        if self._on_device:
-            mask = torch.zeros(len(self), length, device=self.device)
-            for row, count, generator in zip(mask, counts.tolist(), self._on_device, strict=True):
-                row[:count].bernoulli_(1 - rate, generator=generator)
-            return mask
-        # Raw bits are some forty times cheaper than torch's Bernoulli numbers. The usual rate needs one bit an entry.
-        per_word = 64 if rate == 0.5 else 4
+        if not self._on_device:
+            return unpacked(self.mask_words(counts, length, rate), 0, length, rate)
+        mask = torch.zeros(len(self), length, device=self.device)
+        for row, count, generator in zip(mask, counts.tolist(), self._on_device, strict=True):
+            row[:count].bernoulli_(1 - rate, generator=generator)
+        return mask
+
+    def mask_words(self, counts: np.ndarray, length: int, rate: float) -> np.ndarray:
+        """A CPU's `mask` as the raw bits that it is made from, which are far cheaper than torch's Bernoulli numbers."""
+        per_word = _per_word(rate)
         words = np.zeros((len(self), -(-length // per_word)), np.uint64)
         for row, count, stream in zip(words, (-(-counts // per_word)).tolist(), self.generators, strict=True):
             row[:count] = stream.bit_generator.random_raw(count)
-        if rate == 0.5:
-            kept = np.unpackbits(words.view(np.uint8), axis=1, count=length)
-        else:
-            kept = (words.view(np.uint16)[:, :length] >= min(round(rate * _LEVELS), _LEVELS - 1)).view(np.uint8)
-        return torch.from_numpy(kept).float()
+        return words
+
+
+def _per_word(rate: float) -> int:
+    """The usual rate needs one bit an entry. Any other is met to within 1 in 65,536."""
+    return 64 if rate == 0.5 else 4
+
+
+def unpacked(words: np.ndarray, first: int, length: int, rate: float) -> Tensor:
+    """`length` entries of a mask, from entry `first`, which is a multiple of 64."""
+    words = words[:, first // _per_word(rate) :]
+    if rate == 0.5:
+        kept = np.unpackbits(words.view(np.uint8), axis=1, count=length)
+    else:
+        kept = (words.view(np.uint16)[:, :length] >= min(round(rate * _LEVELS), _LEVELS - 1)).view(np.uint8)
+    return torch.from_numpy(kept).float()

@@ -24,19 +24,20 @@ class Rows:
     universe: int
 
     @classmethod
-    def of(cls, choices: Sequence[np.ndarray], universe: int) -> Self:
+    def of(cls, choices: Sequence[np.ndarray], universe: int, *, rounded: bool = False) -> Self:
         sizes = np.array([len(choice) for choice in choices])
-        ids = np.full((len(choices), max(sizes.max(), 1)), PADDING)
+        longest = max(sizes.max(), 1)
+        ids = np.full((len(choices), min(_rounded(longest), universe) if rounded else longest), PADDING)
         for row, choice in zip(ids, choices, strict=True):
             row[: len(choice)] = choice
         return cls(ids, sizes, universe)
 
     @classmethod
-    def from_keys(cls, keys: np.ndarray, repeats: int, universe: int) -> Self:
+    def from_keys(cls, keys: np.ndarray, repeats: int, universe: int, *, rounded: bool = False) -> Self:
         """The keys may come in any order, and more than once."""
         marked = np.zeros(repeats * universe, bool)
         marked[keys] = True
-        return cls.of([row.nonzero()[0] for row in marked.reshape(repeats, universe)], universe)
+        return cls.of([row.nonzero()[0] for row in marked.reshape(repeats, universe)], universe, rounded=rounded)
 
     @property
     def repeats(self) -> int:
@@ -94,6 +95,11 @@ class Entries:
     def picking(cls, keys: np.ndarray, rows: Rows) -> Self:
         """A single 1 in each row that is not padding."""
         return cls(_pointers(rows.real.ravel()), keys, np.ones(len(keys), np.float32))
+
+
+def _rounded(length: int) -> int:
+    """Mini-batches get few distinct lengths, because oneDNN compiles a kernel for each."""
+    return -(-length // 32) * 32 if length > 256 else length
 
 
 def _pointers(lengths: np.ndarray) -> np.ndarray:
