@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from gnnsearch import __version__
-from gnnsearch.cli import nightly, results, sweeps
+from gnnsearch.cli import nightly, ntk, pretrain, results, sweeps
 from gnnsearch.errors import GnnsearchError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -19,6 +19,8 @@ for command in (
     results.report,
     results.compare,
     results.ui,
+    ntk.ntk,
+    pretrain.pretrain,
 ):
     app.command()(command)
 

@@ -40,7 +40,7 @@ class Gntk(ClosedForm):
     """Adds each node to its own neighbours before normalising."""
     layers: Depth = 2
     """Layers, each of which propagates once: one more than the paper's depth."""
-    ridge: Annotated[float, Field(ge=1e-12, le=1e3)] = 0.1
+    ridge: Annotated[float, Field(ge=1e-12, le=1e3)] = 0.01
     """The regulariser, as a multiple of the kernel's largest entry among the training nodes."""
 
     @property
