@@ -61,11 +61,11 @@ def _options(given: dict[str, Any]) -> Reading:
 def _from_frames(frames: Mapping[str, Any], options: Reading, name: str, like: Like | None) -> Dataset:
     import pandas as pd
 
-    from gnnsearch.data.own.table import from_frame
+    from gnnsearch.data.own.table import from_frame, from_node_frame
     from gnnsearch.data.own.tables import from_tables
 
     edges, nodes = frames.get("edges"), frames.get("nodes")
     if not isinstance(edges, pd.DataFrame) or not isinstance(nodes, pd.DataFrame | None):
         raise InputError("`edges` and `nodes` must both be pandas data frames, or both be paths")
-    table = None if nodes is None else from_frame(nodes, "the node frame")
+    table = None if nodes is None else from_node_frame(nodes, "the node frame", options.label)
     return from_tables(from_frame(edges, "the edge frame"), table, options, name, like)

@@ -109,10 +109,11 @@ def _npz(path: Path) -> dict[str, np.ndarray]:
 
 
 def _dataset(edges: np.ndarray, labels: np.ndarray, attributes: Any = None, **more: Any) -> Dataset:
+    more.setdefault("classes", numbered(int(labels.max()) + 1))
     return Dataset(
         name="",
         graph=Graph(adjacency(edges[:, 0], edges[:, 1], len(labels)), compact(attributes)),
         labels=labels.astype(np.int64),
         schema={} if attributes is None else {"width": attributes.shape[1]},
-        **{"classes": numbered(int(labels.max()) + 1)} | more,
+        **more,
     )

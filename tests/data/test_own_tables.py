@@ -88,6 +88,7 @@ SAVED_AS = {
     "commented header": lambda text: "# " + text,
     "margins": lambda text: "".join(f",{line},,\n" for line in text.splitlines()),
     "everything quoted": lambda text: "".join('"' + line.replace(",", '", "') + '"\n' for line in text.splitlines()),
+    "quotes that matter": lambda text: text.replace("New York", '"New ""York"",\nNY"'),
     "repeated header": lambda text: text + text.partition("\n")[0],
     "saved index": lambda text: frame(text).to_csv(),
 }
@@ -141,6 +142,18 @@ def test_gzip_parquet_frames_and_other_encodings(source, tmp_path):
     assert (packed.title, content(packed.load())) == ("e", clean)
     assert content(from_object({"edges": frame(EDGES), "nodes": frame(NODES).set_index("id")}, label="group")) == clean
     assert content(source(EDGES.encode("cp1252"), NODES.encode("cp1252"), encoding="cp1252").load()) == clean
+
+
+@pytest.mark.parametrize("columns", [["label"], ["size", "label"]])
+def test_a_frames_unnamed_index_can_hold_the_ids(columns):
+    nodes = pd.DataFrame({"size": [0.5, 1, 2], "label": [True, None, False]}, index=[7, 5, 6])[columns]
+    dataset = from_object({"edges": pd.DataFrame([[5.0, 6.0]]), "nodes": nodes}, label="label")
+    assert (dataset.ids, dataset.labels.tolist()) == (("7", "5", "6"), [1, UNLABELLED, 0])
+    assert dataset.graph.adjacency.sum(axis=0).tolist() == [0, 1, 1]
+
+
+def test_a_first_row_without_a_label_or_an_edge_is_a_node(source):
+    assert source(PAIRS, "zoe,\nann,x\nbob,y\n").load().ids[:3] == ("zoe", "ann", "bob")
 
 
 def test_ids_that_look_like_comments_or_headers(source):
@@ -313,3 +326,4 @@ def test_a_new_graphs_labels_index_the_searched_classes(source):
     old = source(PAIRS, LABELS).load()
     new = source(PAIRS, "id,label\nann,y\nbob,z\n").load_like(old.schema, old.classes)
     assert new.labels.tolist() == [1, UNLABELLED, UNLABELLED, UNLABELLED]
+    assert source(PAIRS, "id\nzoe\ndi\n").load_like(old.schema, old.classes).ids == ("zoe", "di", "cy", "ann", "bob")

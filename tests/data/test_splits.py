@@ -135,15 +135,14 @@ def test_a_changed_graph_keeps_its_roles_and_fills_the_sets(kind):
 
     kept = np.random.default_rng(0).permutation(200)[:190]
     new = replace(
-        dataset((300,) + (0,) * 2),
+        dataset((100, 100, 100)),
         labels=np.concatenate([np.arange(110) % 3, old.labels[kept]]),
         ids=(*(f"new{index}" for index in range(110)), *(old.ids[index] for index in kept)),
     )
     after = extend_splits(before, old.ids, new, options, 7)
     np.testing.assert_array_equal(after[:, 110:], before[:, kept])
-    np.testing.assert_allclose(
-        list(counts(after) | counts(make_splits(new, options, 0))) - np.mean(list(counts(after)), 0), 0, atol=3
-    )
+    for sizes in counts(after):
+        np.testing.assert_allclose(sizes, (243, 27, 30) if kind == "kfold" else (180, 60, 60), atol=3)
     assert np.all(after != UNUSED)
     if kind == "holdout":
         assert np.all((after == TEST) == (after[0] == TEST))

@@ -91,7 +91,8 @@ def read_grid(path: Path, encoding: str) -> Grid:
     widths = _widths(_sample(contents), separator)
     if not widths:
         raise InputError(f"{path} has no rows")
-    columns = _parse(contents, separator, max(widths), path.name)
+    table = contents, separator, max(widths), path.name
+    columns = _split(*table) or _parse_quoted(*table)
     filled = ~np.all([blank(cells) for cells in columns], axis=0)
     if not filled.any():
         raise InputError(f"{path} has no rows")
@@ -131,7 +132,25 @@ def _separator(lines: list[str]) -> str:
     return best if fit(best) else ","
 
 
-def _parse(contents: str, separator: str, width: int, name: str) -> list[pa.Array]:
+def _split(contents: str, separator: str, width: int, name: str) -> list[pa.Array] | None:
+    """Cuts the text at every separator, which is several times faster than parsing it. None if quotes forbid that."""
+    lines = pc.split_pattern(pa.array([contents], pa.string()), "\n").values
+    if separator == " ":
+        rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
+    else:
+        rows = pc.split_pattern(lines, separator)
+    cells, offsets = pc.utf8_trim_whitespace(rows.values), rows.offsets.to_numpy()
+    if '"' in contents:
+        if not pc.all(pc.match_substring_regex(cells, '^("[^"]*"|[^"]*)$')).as_py():
+            return None
+        cells = pc.utf8_trim_whitespace(pc.ascii_trim(cells, '"'))
+    starts, lengths = offsets[:-1], np.diff(offsets)
+    if (long := lengths > width).any():
+        raise InputError(too_many_cells(name, int(long.argmax()) + 1))
+    return [cells.take(pa.array(starts + index, mask=lengths <= index)).fill_null("") for index in range(width)]
+
+
+def _parse_quoted(contents: str, separator: str, width: int, name: str) -> list[pa.Array]:
     parts: list[list[pa.Array]] = [[] for _ in range(width)]
     try:
         # A first line of full width, since pandas sizes its rows by that one.

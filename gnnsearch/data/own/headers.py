@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gnnsearch.data.own.delimited import Grid, read_grid, too_many_cells
-from gnnsearch.data.own.table import Table, blank, distinct, from_frame, listed, plain, refuse_repeated_names
+from gnnsearch.data.own.table import ID_NAMES, Table, blank, distinct, from_frame, listed, plain, refuse_repeated_names
 from gnnsearch.data.own.values import decimal_mark, is_missing, is_number
 from gnnsearch.data.user import EdgeList
 from gnnsearch.errors import InputError
@@ -22,7 +22,6 @@ ENDS = [
     ("fromnodeid", "tonodeid"), ("source", "destination"), ("origin", "destination"), ("src", "dest"),
     ("src", "tgt"), ("node1", "node2"), ("id1", "id2"),
 ]  # fmt: skip
-ID_NAMES = {"id", "node", "nodeid"}
 USUAL_NAMES = {name for pair in ENDS for name in pair} | ID_NAMES | {"weight", "name", "label", "class"}
 TITLE_ROWS = 20
 
@@ -106,6 +105,8 @@ def _first_row(grid: Grid, clues: Clues) -> int:
     last = grid.row(len(grid.rows) - 1)
     for index, row in enumerate(rows):
         if clues.is_id(row[0]) or _numbered_alike(row[0], last[:1]):
+            while index and _is_bare_id(rows[index - 1]) and grid.rows[index - 1] + 1 == grid.rows[index]:
+                index -= 1
             return index
         if len(row) >= max(2, sum(map(bool, last)) / 2):
             # Prose with a comma in it fills two cells, but has the real header below it.
@@ -113,6 +114,11 @@ def _first_row(grid: Grid, clues: Clues) -> int:
             if not (prose and index + 1 < len(rows) and _is_header(grid.below(index + 1), clues)):
                 return index
     return 0
+
+
+def _is_bare_id(row: list[str]) -> bool:
+    """One word directly above the data is more likely a node without a label or an edge than a title."""
+    return len(row) == 1 and not re.search(r"[\s:=]", row[0])
 
 
 def _numbered_alike(cell: str, others: Iterable[str]) -> bool:
@@ -128,7 +134,8 @@ def _is_header(grid: Grid, clues: Clues) -> bool | None:
     body = [cells.filter(data) for cells in grid.columns]
     known = [clues.is_id(cell, *body[:keys]) for cell in first[:keys]]
     usual = sum(plain(cell) in USUAL_NAMES for cell in first)
-    if all(known) or (any(known) and usual < 2):
+    lone = len(first) > 1 and not usual and not any(first[1:])
+    if lone or all(known) or (any(known) and usual < 2):
         return False
     samples = [[cell for cell in cells[:200].to_pylist() if not is_missing(cell)] for cells in body]
     if usual or any(

@@ -104,6 +104,7 @@ def from_arrays(
     matrix, notes = link(edges[0], edges[1], nodes, _weights(weights, edges.shape[1], name), directed=directed)
     attributes = _attributes([part for part in parts if part is not None], nodes, name, like)
     codes, classes = (np.full(items, UNLABELLED), []) if labels is None else _labels(labels, items, name)
+    public: np.ndarray | None
     if options.split_column:
         cells = text(_per_item(find("split", options.split_column), items, f"the split of {name}"))
         public = split_roles(Table(name, {options.split_column: cells}, np.arange(items)), options.split_column)

@@ -12,6 +12,8 @@ import pyarrow.compute as pc
 
 from gnnsearch.errors import InputError
 
+ID_NAMES = {"id", "node", "nodeid"}
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -93,8 +95,10 @@ def text(values: Any) -> pa.Array:
     """Values of any type as trimmed text. Whole numbers have no decimals, since a gap turns integers into floats."""
     series = pd.Series(values)
     series = series.astype(object).infer_objects() if series.dtype in ("category", object) else series
-    if pd.api.types.is_float_dtype(series) and (series.dropna() % 1 == 0).all() and series.abs().max() < 2**63:
-        series = series.astype("Int64")
+    if pd.api.types.is_float_dtype(series):
+        filled = series.dropna().to_numpy(float)
+        if np.all((filled == filled.round()) & (np.abs(filled) < 2**63)):
+            series = series.astype("Int64")
     if not (pd.api.types.is_any_real_numeric_dtype(series) or isinstance(series.dtype, pd.StringDtype)):
         series = series.astype(object).map(str, na_action="ignore")
     cells = pc.utf8_trim_whitespace(pa.array(series, from_pandas=True).cast(pa.string()).fill_null(""))
@@ -115,6 +119,18 @@ def from_frame(frame: pd.DataFrame, name: str) -> Table:
         else:
             columns |= {f"{column}[{index}]": text(entries) for index, entries in enumerate(vectors.T)}
     return Table(name, columns, np.arange(1, len(frame) + 1), categorical=frozenset(categorical))
+
+
+def from_node_frame(frame: pd.DataFrame, name: str, label: str | None) -> Table:
+    """An unnamed index holds the ids if it is not of integers, or if the first column cannot hold them."""
+    if frame.index.names == [None] and len(frame.columns):
+        first = frame.iloc[:, 0]
+        fractional = pd.api.types.is_float_dtype(first) and (first % 1 > 0).any()
+        is_label = len(frame.columns) == 1 if label is None else plain(str(first.name)) == plain(label)
+        named_id = any(plain(str(column)) in ID_NAMES for column in frame.columns)
+        if not named_id and (fractional or is_label or not pd.api.types.is_integer_dtype(frame.index)):
+            frame = frame.rename_axis("(index)")
+    return from_frame(frame, name)
 
 
 def refuse_repeated_names(names: list[str], table: str) -> None:

@@ -10,9 +10,9 @@ from gnnsearch.data.base import Like
 from gnnsearch.data.graph import TEST, UNLABELLED, UNUSED, Dataset, Graph
 from gnnsearch.data.own.attributes import choose_encodings, encode, padded
 from gnnsearch.data.own.finish import bad_weights, finish, link
-from gnnsearch.data.own.headers import ENDS, ID_NAMES
+from gnnsearch.data.own.headers import ENDS
 from gnnsearch.data.own.ids import check_overlap, check_repeats, first_rows, footer, number_nodes, respelt
-from gnnsearch.data.own.table import Table, blank, distinct, listed, plain
+from gnnsearch.data.own.table import ID_NAMES, Table, blank, distinct, listed, plain
 from gnnsearch.data.own.values import categories, numbers, split_roles
 from gnnsearch.data.user import Reading
 from gnnsearch.errors import InputError
