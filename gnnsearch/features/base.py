@@ -5,7 +5,6 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from pydantic import Field
@@ -82,8 +81,6 @@ class Context:
     device: str = "cpu"
     largest: Mapping[str, float] = field(default_factory=dict)
     """The largest value that the sweep gives each numeric option, as in {"eigen.k": 128}."""
-    files: Mapping[Path, bytes] = field(default_factory=dict)
-    """The contents of the files that options name, for workers that cannot see the user's disk."""
 
 
 # The options of every feature. They cannot apply to columns that change during training.

@@ -35,18 +35,20 @@ class Wavelet(Feature, Pretraining):
     """An encoder from `gnnsearch pretrain`. Its own settings take the place of those given here."""
 
     def adapted(self, outline: Outline) -> Self:
-        # The outline has no sizes of graphs; they have the fewest pairs if they are all of one size.
-        self._require_room(outline.largest_graph, outline.nodes**2 // outline.items if outline.task == "graph" else 0)
+        adapted = self
         if self.checkpoint is not None and self.encoder != "untrained":
-            read_checkpoint(self.checkpoint)
-        return self
+            adapted = self.model_copy(update=dict(read_checkpoint(self.checkpoint)[0]))
+        # The outline has no sizes of graphs; they have the fewest pairs if they are all of one size.
+        pairs = outline.nodes**2 // (outline.items if outline.task == "graph" else 1)
+        adapted._require_room(outline.largest_graph, pairs)
+        return adapted
 
     def inactive(self, outline: Outline) -> set[str]:
         names = set(SMOOTHING) if self.encoder == "finetuned" else super().inactive(outline)
         if self.encoder == "untrained":
             return names | (SETTINGS - SHAPE) | {"checkpoint"}
         if self.checkpoint is not None:
-            return names | SETTINGS
+            return names | (SETTINGS - {"corpus"})  # The tables must still say when it was transductive.
         return names | ({"mask_cap"} if self.mask == "none" else set())
 
     def fit(self, graph: Graph, context: Context) -> Arrays:
@@ -75,7 +77,7 @@ class Wavelet(Feature, Pretraining):
             network = Autoencoder(len(self.scales), self.dim, len(self.hops), context.seed)
             return settings, nest("encoder", weights_of(network.encoder))
         if self.checkpoint is not None:
-            return read_checkpoint(self.checkpoint, context.files.get(self.checkpoint))
+            return read_checkpoint(self.checkpoint)
         return settings, pretrain(settings, context, graph)
 
     def _require_room_for(self, graph: Graph) -> None:

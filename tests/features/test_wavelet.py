@@ -96,11 +96,10 @@ def test_a_checkpoint_is_the_encoder_that_a_sweep_would_pretrain(saved):
     np.testing.assert_array_equal(values, columns(Wavelet(epochs=1, dim=7, scales=(1, 3)), GRAPH))
 
 
-def test_workers_and_winners_need_no_checkpoint_file(saved):
-    feature, context = Wavelet(checkpoint=saved), fresh(files={saved: saved.read_bytes()})
-    expected = columns(feature, GRAPH)
+def test_a_winner_needs_no_checkpoint_file(saved):
+    feature = Wavelet(checkpoint=saved)
+    expected, fitted = columns(feature, GRAPH), build_inputs([feature], GRAPH, fresh()).fitted
     saved.unlink()
-    fitted = build_inputs([feature], GRAPH, context).fitted
     np.testing.assert_array_equal(columns(feature, GRAPH, fitted=fitted), expected)
 
 

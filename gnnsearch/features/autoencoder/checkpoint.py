@@ -20,11 +20,11 @@ def write_checkpoint(path: Path, settings: Pretraining, seed: int, arrays: Array
         raise InputError(f"cannot write the checkpoint {path}: {error.strerror}") from error
 
 
-def read_checkpoint(path: Path, content: bytes | None = None) -> tuple[Pretraining, Arrays]:
-    """The settings and the arrays in the file, which is not opened if its `content` is given."""
+def read_checkpoint(path: Path) -> tuple[Pretraining, Arrays]:
+    """The settings and the arrays in the file."""
     foreign = f"{path} is not a wavelet checkpoint; `gnnsearch pretrain --output FILE` writes one"
     try:
-        arrays = load(path.read_bytes() if content is None else content)
+        arrays = load(path.read_bytes())
         header = to_json(arrays.pop("header"))
         kind, version = header["kind"], header["format"]
     except OSError as error:

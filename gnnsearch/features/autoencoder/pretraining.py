@@ -124,7 +124,7 @@ def train(
             total += loss.item() * len(chosen)
         for name, value in {"train_loss": total / len(training.sizes), **evaluate(network, validation)}.items():
             history[name].append(value)
-        if history["val_loss"][-1] <= min(history["val_loss"]):
+        if np.argmin(history["val_loss"]) == epoch:
             best = weights_of(network)
     progress(settings.epochs, settings.epochs)
     load_weights(network, best)
