@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
@@ -22,8 +22,6 @@ SATURATION = 6.0
 class Mpgnn(Decoupled):
     """Propagates an MLP's class scores under two priors, that neighbours are alike and that their classes follow a
     learned transition matrix, and learns a soft switch between the two. Our reconstruction of the paper's model."""
-
-    select: ClassVar[Literal["metric", "loss"]] = "loss"
 
     dropout: Rate = 0.5
     """Dropout after the hidden layer, and on the scores that enter the homophily branch."""

@@ -35,15 +35,15 @@ class Folds(nn.Module):
     """[repeats, 1, nodes]: the fold of each training node, and -1 for the others."""
     known: Tensor
     """[repeats, classes, nodes]: the training labels as scores."""
-    unseen: Tensor
-    """[repeats, classes, nodes]: each training node's scores from the probe that did not see it."""
+    probed: Tensor
+    """[repeats, folds, classes, nodes]: the calibrated scores of the probe that was trained without each fold."""
     nodes: Tensor
     labels: Tensor
     """[repeats, folds, members]: the folds' nodes and their labels, which are UNLABELLED for padding."""
     prior: Tensor
     """[repeats, classes, 1]: the logarithm of each class's size among the training nodes."""
 
-    def __init__(self, frame: Frame, batch: Batch) -> None:
+    def __init__(self, frame: Frame, inputs: Inputs, batch: Batch) -> None:
         super().__init__()
         items, labels = batch.view.items, batch.labels.cpu().numpy()
         label, fold = np.full((2, items.repeats, items.universe), UNLABELLED)
@@ -57,13 +57,13 @@ class Folds(nn.Module):
         arrays = {
             "fold": fold[:, None],
             "known": LABEL_SCORE * (one_hot - 1 / frame.classes),
-            "unseen": np.zeros_like(one_hot),
             "nodes": np.maximum(nodes, 0),
             "labels": np.where(nodes < 0, UNLABELLED, np.take_along_axis(label[:, None], nodes, 2)),
             "prior": np.log1p(one_hot.sum(2, keepdims=True)),
         }
         for name, array in arrays.items():
             self.register_buffer(name, on_device(array, frame.repeats.device), persistent=False)
+        self.register_buffer("probed", self._cross_fit(frame, inputs, batch), persistent=False)
 
     @property
     def size(self) -> Tensor:
@@ -71,8 +71,9 @@ class Folds(nn.Module):
         return (self.labels != UNLABELLED).sum((1, 2))
 
     def evidence(self, scores: Tensor, fold: int) -> Tensor:
-        """The scores, with unseen ones on the fold and labels on the other training nodes."""
-        return centred(torch.where(self.fold < 0, scores, torch.where(self.fold == fold, self.unseen, self.known)))
+        """The scores, with its probe's on the fold and the labels on the other training nodes."""
+        on_training_nodes = torch.where(self.fold == fold, self.probed[:, fold], self.known)
+        return centred(torch.where(self.fold < 0, scores, on_training_nodes))
 
     def held_out(self, scores: Tensor, fold: int) -> tuple[Tensor, Tensor]:
         """The fold's scores and its labels."""
@@ -92,8 +93,7 @@ class Folds(nn.Module):
         losses, best = cross_entropy(scaled.mT, labels.repeat(len(factors), 1)).view_as(factors).min(0)
         return losses, factors.gather(0, best[None])[0]
 
-    def cross_fit(self, frame: Frame, inputs: Inputs, batch: Batch) -> Tensor:
-        """Trains a probe without each fold and sets `unseen`. Returns their [repeats, folds, classes, nodes] scores."""
+    def _cross_fit(self, frame: Frame, inputs: Inputs, batch: Batch) -> Tensor:
         view, items = batch.view, batch.view.items
         with torch.no_grad():
             everywhere, on_items = inputs(view), inputs(View(view.layout, items, [items], [], None))
@@ -103,9 +103,7 @@ class Folds(nn.Module):
         self._fit(probes, on_items, fold, batch.labels)
         with torch.no_grad():
             scores = centred(probes(everywhere))
-            unseen = _own_fold(scores, self.fold)
-            _, factor = self.calibrated(view.readout(unseen.mT).mT, batch.labels)
-            self.unseen.copy_(factor[:, None, None] * unseen)
+            _, factor = self.calibrated(view.readout(_own_fold(scores, self.fold).mT).mT, batch.labels)
             return factor[:, None, None, None] * scores
 
     def _fit(self, probes: "_Probes", features: Input | Tensor, fold: Tensor, labels: Tensor) -> None:

@@ -17,7 +17,7 @@ WARM_UP_STEPS = 40
 TRANSITION_LR = 0.05
 TRANSITION_PENALTY = 0.25
 """Times the squared logits of T, against the summed loss: it keeps T uniform where few labels say little."""
-NEIGHBOUR_STEPS, NEIGHBOUR_SHARE = 2, 0.2
+NEIGHBOUR_STEPS, NEIGHBOUR_SHARE = 2, 0.35
 """The non-informative branch trains the MLP mostly on a node's own scores, and by this share through a few steps of
 inference. Gradients through all the steps are erratic, and without any the MLP learns nothing from neighbours."""
 
@@ -31,17 +31,20 @@ class SwitchedNetwork(ScoringNetwork):
 
     def __init__(self, frame: Frame, options: Mpgnn) -> None:
         super().__init__(frame, options, options.dropout)
-        self._frame, self._options, self._turn = frame, options, 0
+        self._frame, self._options, self._epoch = frame, options, 0
         self._bound = SATURATION * options.temperature
         starts = {"learned": options.switch_init, "homophily": self._bound, "noninformative": -self._bound}
         self.switch = nn.Parameter(frame.repeats.full((), starts[options.switch]))
         self.affinity = nn.Parameter(frame.repeats.full((frame.classes, frame.classes), 0))
         self.register_buffer("held_out_losses", frame.repeats.full((FOLDS, 3), 0), persistent=False)
 
+    def _undecided(self) -> Tensor:
+        return self.switch.detach().abs() < self._bound
+
     def gate(self) -> Tensor:
         """[repeats] weights g of the homophily branch."""
         switch = self.switch.detach()
-        return torch.where(switch.abs() < self._bound, (switch / self._options.temperature).sigmoid(), switch > 0)
+        return torch.where(self._undecided(), (switch / self._options.temperature).sigmoid(), switch > 0)
 
     def transition(self) -> Tensor:
         """[repeats, classes, classes]: T."""
@@ -66,50 +69,55 @@ class SwitchedNetwork(ScoringNetwork):
         """Fits T before the MLP has a say, or both could settle on a matrix of the wrong sign."""
         if (self.gate() == 1).all():
             return
-        self.eval()
-        self.folds = Folds(self._frame, batch)
-        probed = self.folds.cross_fit(self._frame, self.inputs, batch)
+        self.folds = folds = Folds(self._frame, self.inputs.eval(), batch)
         for step in range(WARM_UP_STEPS):
-            self._fit_transition(probed[:, step % FOLDS], batch.view, optimiser, compare=step >= WARM_UP_STEPS - FOLDS)
+            self._fit_transition(folds.probed[:, step % FOLDS], step % FOLDS, batch.view, optimiser)
+        if self._undecided().any():
+            for fold in range(FOLDS):
+                self._compare(fold, batch.view)
 
     def learn(self, batch: Batch, optimiser: Adam) -> Tensor:
-        gate = self.gate()
-        if (gate < 1).any():
-            undecided = self.switch.detach().abs() < self._bound
-            compare = bool(undecided.any())
+        view, fold = batch.view, self._epoch % FOLDS
+        self._epoch += 1
+        if (self.gate() < 1).any():
             with torch.no_grad():
-                scores = centred(self.eval().scores(batch.view))
-            self._fit_transition(scores, batch.view, optimiser, compare=compare)
-            if compare:
-                self._fit_switch(undecided, optimiser)
+                scores = centred(self.eval().scores(view))
+            self._fit_transition(scores, fold, view, optimiser)
+        if self._undecided().any():
+            self._compare(fold, view)
+            self._fit_switch(optimiser)
         losses = self.train()._mlp_losses(batch)
         optimiser.step(losses, "mlp")
         return losses
 
-    def _fit_transition(self, scores: Tensor, view: View, optimiser: Adam, *, compare: bool) -> None:
-        """One step on T for the next fold's loss. With `compare`, also notes how each branch does on that fold."""
-        folds, fold = self.folds, self._turn % FOLDS
-        self._turn += 1
-        evidence = folds.evidence(scores, fold)
-        inferred = mean_field(evidence, self.transition(), view, self.steps)
-        if compare:
-            branches = pagerank(evidence, view, self.alpha, self.steps), inferred.detach(), evidence
-            losses = [folds.calibrated(*folds.held_out(branch, fold))[0] for branch in branches]
-            self.held_out_losses[:, fold] = torch.stack(losses, 1)
+    def _fit_transition(self, scores: Tensor, fold: int, view: View, optimiser: Adam) -> None:
+        """One step on T, for the loss of N on a held-out fold."""
+        folds = self.folds
+        inferred = mean_field(folds.evidence(scores, fold), self.transition(), view, self.steps)
         penalty = TRANSITION_PENALTY * (self.affinity + self.affinity.mT).square().sum((1, 2)) / folds.size
         before = self.affinity.detach().clone()
         optimiser.step(folds.loss(*folds.held_out(inferred, fold)) + penalty, "transition")
         # A repeat that has settled on homophily would have skipped this step had it been trained alone.
         self.affinity.data.copy_(torch.where(self.gate()[:, None, None] == 1, before, self.affinity.detach()))
 
-    def _fit_switch(self, undecided: Tensor, optimiser: Adam) -> None:
+    @torch.no_grad()
+    def _compare(self, fold: int, view: View) -> None:
+        """Notes how each branch does on a fold. It reads the probes, for the MLP favours the branch that trained it."""
+        folds = self.folds
+        evidence = folds.evidence(folds.probed[:, fold], fold)
+        alike = pagerank(evidence, view, self.alpha, self.steps)
+        inferred = mean_field(evidence, self.transition(), view, self.steps)
+        losses = [folds.calibrated(*folds.held_out(branch, fold))[0] for branch in (alike, inferred, evidence)]
+        self.held_out_losses[:, fold] = torch.stack(losses, 1)
+
+    def _fit_switch(self, optimiser: Adam) -> None:
         """One step towards the branch with the lower held-out loss."""
         alike, inferred, own = self.held_out_losses.mean(1).unbind(1)
         # T was fitted on these folds, which flatters N by about one nat for each free entry. It is charged twice
         # that, since the MLP gains more from being trained through Z. A uniform T costs nothing, and gives `own`.
         classes = self._frame.classes
         inferred = inferred + (classes * (classes + 1) - 2) / self.folds.size
-        optimiser.step(self.switch * (alike - inferred.minimum(own)) * undecided, "switch")
+        optimiser.step(self.switch * (alike - inferred.minimum(own)) * self._undecided(), "switch")
         self.switch.data.clamp_(-self._bound, self._bound)
 
     def _mlp_losses(self, batch: Batch) -> Tensor:
