@@ -16,8 +16,11 @@ class Convolution:
     norm: Norm | Literal["sum"] = "sym"
     self_loops: bool = False
 
-    def matrix(self, adjacency: sparse.csr_array) -> sparse.csr_array:
-        """Of the adjacency's own type. On a directed graph `col` divides by out-degree, the others by in-degree."""
+    def matrix(self, adjacency: sparse.csr_array, graph_ptr: np.ndarray | None = None) -> sparse.csr_array:
+        """Of the adjacency's own type. On a directed graph `col` divides by out-degree, the others by in-degree.
+
+        In a union of graphs, n is the size of a node's own graph.
+        """
         nodes = adjacency.shape[0]
         if self.self_loops:
             adjacency = adjacency + sparse.eye_array(nodes, dtype=adjacency.dtype, format="csr")
@@ -26,7 +29,8 @@ class Convolution:
         degree = np.asarray(adjacency.sum(axis=0 if self.norm == "col" else 1, dtype=np.float64))
         inverse = np.divide(1, degree, out=np.zeros(nodes), where=degree > 0)
         if self.norm == "adj":
-            scale = 1 / nodes
+            sizes = np.diff([0, nodes] if graph_ptr is None else graph_ptr)
+            scale = 1 / np.repeat(sizes, sizes)[adjacency.indices]
         elif self.norm == "col":
             scale = inverse[adjacency.indices]
         else:

@@ -21,9 +21,9 @@ class TorchModel(Neural):
     def build(self, in_channels: int, out_channels: int) -> nn.Module:
         """A new module. Torch's generator is seeded for the repeat, here and in training.
 
-        It is called as `module(x, edge_index)`, with `edge_weight` (on weighted graphs) and `batch` (in graph tasks)
-        if its `forward` names them. It returns `out_channels` logits for each node or, in a graph task, for each
-        graph; there, logits for each node are averaged by graph.
+        Its `forward` may take `(data)`, `(x)` or `(x, edge_index)`, the last with `edge_weight` and `batch` if it
+        names them. It returns `out_channels` logits for each node or, in a graph task, for each graph; there, logits
+        for each node are averaged by graph.
         """
 
     def reach(self, task: Task) -> Reach:

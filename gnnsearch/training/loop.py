@@ -18,10 +18,7 @@ from gnnsearch.training.metrics import logarithms, margin, score
 from gnnsearch.training.options import TrainOptions
 from gnnsearch.training.predict import lay_out, network_probabilities
 from gnnsearch.training.problem import HeldOut, Problem, Progress
-from gnnsearch.training.runtime import fast_arithmetic, out_of_memory
-
-KEPT_BYTES = 64 * 2**20
-"""Beyond this size of all repeats' signals, only the chunk that is training holds its batches."""
+from gnnsearch.training.runtime import fast_arithmetic, out_of_memory, within_memory
 
 
 class Training(ABC):
@@ -36,18 +33,11 @@ class Training(ABC):
 
     def advance(self, epoch: int) -> Progress:
         """Trains up to `epoch`. Raises GnnsearchError if training diverges or does not fit in memory."""
-        try:
+        with within_memory(self._setting.device):
             progress = self._advance(epoch)
             if not progress.finished:
                 return progress
             self._final = self._final or self._score()
-        except (MemoryError, RuntimeError) as error:
-            if not out_of_memory(error):
-                raise
-            raise GnnsearchError(
-                f"out of memory on {self._setting.device}, even with one repeat at a time. "
-                "Use a narrower or shallower model, fewer feature columns or a smaller train.batch_size"
-            ) from error
         return replace(progress, val=self._final[0])
 
     def held_out(self) -> HeldOut:
@@ -108,8 +98,9 @@ class _Descent(Training):
         super().__init__(problem, setting)
         self._trial = Trial(problem, setting.blocks, model, options, lay_out(setting, model))
         self._histories = [History() for _ in problem.seeds]
-        each = sizing.signal_bytes(self._trial)
-        self._large = each * len(problem.seeds) > KEPT_BYTES
+        each = sizing.Footprint.of(self._trial)
+        sizing.check_fits(each, self._trial.layout.device)
+        self._large = each.batches * len(problem.seeds) > sizing.KEPT_BYTES
         self._chunks: dict[tuple[int, ...], Chunk | None] = dict.fromkeys(map(tuple, sizing.chunks(self._trial, each)))
 
     def weights(self) -> Arrays:
@@ -185,4 +176,5 @@ def start(
     if isinstance(model, ClosedForm):
         return _Solving(problem, setting, model)
     assert isinstance(model, Neural)
-    return _Descent(problem, setting, model, options)
+    with within_memory(device):
+        return _Descent(problem, setting, model, options)

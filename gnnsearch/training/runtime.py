@@ -8,6 +8,8 @@ from functools import cache
 
 import torch
 
+from gnnsearch.errors import GnnsearchError
+
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
@@ -65,3 +67,17 @@ class GlobalRandomness:
 def out_of_memory(error: Exception) -> bool:
     # torch's CPU allocator raises a plain RuntimeError.
     return isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(error)
+
+
+@contextmanager
+def within_memory(device: str) -> Iterator[None]:
+    """Turns running out of memory into a message."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if not out_of_memory(error):
+            raise
+        raise GnnsearchError(
+            f"out of memory on {device}, even with one repeat at a time. "
+            "Use a narrower or shallower model, fewer feature columns or a smaller train.batch_size"
+        ) from error

@@ -1,8 +1,11 @@
 """How many repeats to train as one network."""
 
+from dataclasses import dataclass
 from itertools import groupby
+from typing import Self
 
 import numpy as np
+import psutil
 import torch
 
 from gnnsearch.data.graph import TRAIN
@@ -14,23 +17,45 @@ CPU_CACHE = 8 * 2**20
 less than staying in the cache. It is not read from the machine, whose choice would then show in the rounding."""
 GPU_SHARE = 1 / 64
 """The share of a card's memory that they may fill. Gradients take several times more, and trials share cards."""
+KEPT_BYTES = 512 * 2**20
+"""The most that the batches of a chunk, or of all chunks between their turns, should take."""
 
 
-def signal_bytes(trial: Trial) -> int:
-    """About what one repeat's hidden signals take in a training pass."""
-    layout, items = trial.layout, trial.items(0, TRAIN)
-    if layout.graph.task == "graph":
-        items = items[:: -(-len(items) // trial.options.batch_size)]
-    levels = layout.view([items], training=True).levels
-    return 4 * layout.reach.width * sum(rows.length for rows in levels[1:] or levels)
+@dataclass(frozen=True)
+class Footprint:
+    """About the bytes that one repeat takes."""
+
+    signals: int
+    """Hidden signals of a training pass."""
+    batches: int
+    """Its own rows of the input and of the adjacency, for training and validation."""
+
+    @classmethod
+    def of(cls, trial: Trial) -> Self:
+        layout, items = trial.layout, trial.items(0, TRAIN)
+        graph, table = layout.graph, layout.fixed
+        if graph.task == "graph":
+            items = items[:: -(-len(items) // trial.options.batch_size)]
+        levels = layout.view([items], training=True).levels
+        levels = levels[1:] or levels
+        width = max(layout.reach.width, len(trial.problem.dataset.classes))
+        columns = 0 if table is None or levels[0].whole else table.matrix.size / table.matrix.shape[0]
+        rows, degree = sum(level.length for level in levels), graph.adjacency.nnz / graph.num_nodes
+        return cls(4 * width * rows, int(24 * columns * levels[0].length + 48 * (degree + 1) * rows))
 
 
-def chunks(trial: Trial, each: int) -> list[list[int]]:
-    """The repeats of each chunk, given the bytes of one. The repeats of a chunk take equally many steps an epoch."""
+def check_fits(each: Footprint, device: torch.device) -> None:
+    """Linux grants memory that it does not have and kills the process later, so a hopeless trial must not start."""
+    if device.type == "cpu" and 2 * each.signals > psutil.virtual_memory().total:
+        raise MemoryError
+
+
+def chunks(trial: Trial, each: Footprint) -> list[list[int]]:
+    """The repeats of each chunk. Those of one chunk take equally many steps an epoch."""
     layout = trial.layout
     on_gpu = layout.device.type == "cuda"
     room = GPU_SHARE * torch.cuda.get_device_properties(layout.device).total_memory if on_gpu else CPU_CACHE
-    most = max(1, int(room // each)) if layout.reach.fused else 1
+    most = max(1, int(min(room / each.signals, KEPT_BYTES / each.batches))) if layout.reach.fused else 1
 
     def steps(repeat: int) -> int:
         if layout.graph.task == "node":

@@ -25,11 +25,13 @@ class Plain:
         if features is None:
             features = torch.tensor(sparse.csr_array(graph.attributes).toarray())
         if graph.task == "node":
+            self.sizes = graph.num_nodes
             x = self.embed(features, graph.adjacency)[items]
         else:
             members = [np.arange(graph.graph_ptr[item], graph.graph_ptr[item + 1]) for item in items]
             nodes, batch = np.concatenate(members), np.repeat(np.arange(len(items)), [len(own) for own in members])
             pool = {"sum": pyg.global_add_pool, "mean": pyg.global_mean_pool, "max": pyg.global_max_pool}[model.pool]
+            self.sizes = torch.tensor(np.bincount(batch)[batch])
             x = self.embed(features[nodes], graph.adjacency[nodes][:, nodes])
             # Shifted, because torch's gradient of a maximum that is exactly 0 counts the empty start value as a tie.
             x = pool(x + 1, torch.tensor(batch)) - 1 if model.pool == "max" else pool(x, torch.tensor(batch))
@@ -86,7 +88,9 @@ class Plain:
             return y + self.state.get(f"{name}.bias", 0)
         a = self.dense + model.self_loops * torch.eye(len(x))
         rows, columns = (torch.diag((1 / a.sum(axis)).nan_to_num(posinf=0)) for axis in (1, 0))
-        s = {"row": rows @ a, "col": a @ columns, "sym": rows.sqrt() @ a @ rows.sqrt(), "adj": a / len(x)}[model.norm]
+        s = {"row": rows @ a, "col": a @ columns, "sym": rows.sqrt() @ a @ rows.sqrt(), "adj": a / self.sizes}[
+            model.norm
+        ]
         if model.skip == "alpha":
             return self.linear(name, (1 - model.alpha) * s @ x + model.alpha * self.first)
         return self.linear(name, s @ (x + self.first if model.skip == "pc" and depth else x))

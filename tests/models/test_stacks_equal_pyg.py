@@ -93,8 +93,9 @@ def test_outputs_and_gradients(kind, options, task, data, device):
     assert_equal_to_plain(problem_on(dataset_for(task, **data)), kind(hidden=20, dropout=0, **options), device=device)
 
 
-def test_adjacency_over_n():
-    assert_equal_to_plain(problem_on(node_dataset(nodes=40)), Gcn(norm="adj", dropout=0))
+@pytest.mark.parametrize("dataset", [node_dataset(nodes=40), graph_dataset()], ids=["node", "graph"])
+def test_adjacency_over_the_size_of_each_graph(dataset):
+    assert_equal_to_plain(problem_on(dataset), Gcn(norm="adj", dropout=0))
 
 
 @pytest.mark.parametrize("kind", [Sage, Gcn, Gin])

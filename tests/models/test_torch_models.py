@@ -86,3 +86,37 @@ def test_a_repeat_depends_on_its_own_seed_and_leaves_torchs_generator_alone(task
 def test_an_output_of_the_wrong_shape_is_named():
     with pytest.raises(GnnsearchError, match=r"GCNConv returned shape \[150, 4\], not 3 logits for each node"):
         train(problem_on(node_dataset()), Own(kind="wrong"))
+
+
+class ByArguments(nn.Module):
+    def __init__(self, columns, classes):
+        super().__init__()
+        self.conv = pyg.GraphConv(columns, classes)
+
+    def forward(self, x, edge_index, edge_weight, batch):
+        y = self.conv(x, edge_index, edge_weight)
+        return y - pyg.global_max_pool(y, batch)[batch]
+
+
+class ByData(ByArguments):
+    def forward(self, data):
+        return super().forward(data.x, data.edge_index, data.edge_weight, data.batch).log_softmax(1)
+
+
+def wrapping(module):
+    class Wrapping(TorchModel):
+        def build(self, in_channels, out_channels):
+            return module(in_channels, out_channels)
+
+    return Wrapping()
+
+
+@pytest.mark.parametrize("task", ["node", "graph"])
+def test_forward_may_take_data_or_arguments_or_the_features_alone(task):
+    problem = problem_on(dataset_for(task), repeats=1)
+    by_data, by_arguments, alone = (
+        train(problem, wrapping(module), epochs=3)[1].curves["train_loss"]
+        for module in (ByData, ByArguments, nn.Linear)
+    )
+    np.testing.assert_allclose(by_data, by_arguments, rtol=1e-4)
+    assert alone[-1] < alone[0]

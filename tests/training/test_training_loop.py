@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from gnnsearch.models.mlp import Mlp
 from gnnsearch.models.nn.stack import Stack
 from gnnsearch.models.sage import Sage
 from gnnsearch.training import batches, loop, sizing
+from gnnsearch.training.chunk import Chunk
 from gnnsearch.training.history import History
 from gnnsearch.training.metrics import score
 from gnnsearch.training.options import TrainOptions
@@ -89,8 +91,8 @@ def test_results_do_not_depend_on_chunks_or_on_when_other_repeats_stop(task, dat
 @every_task
 def test_advancing_in_steps_changes_nothing_even_if_batches_are_rebuilt(task, monkeypatch):
     problem, model = problem_on(dataset_for(task)), Sage()
+    monkeypatch.setattr(sizing, "KEPT_BYTES", 0)
     _, whole = train(problem, model)
-    monkeypatch.setattr(loop, "KEPT_BYTES", 0)
     training = loop.start(problem, attributes_of(problem.dataset), model, TrainOptions(epochs=6, batch_size=8))
     early = training.advance(2)
     assert (early.epoch, early.finished, len(early.curves["val_loss"])) == (2, False, 2)
@@ -194,6 +196,14 @@ def test_out_of_memory_with_one_repeat_fails_the_trial(monkeypatch):
         train(problem_on(node_dataset()), Sage())
 
 
+def test_a_trial_too_large_for_the_machine_is_refused_before_it_trains(monkeypatch):
+    monkeypatch.setattr(sizing.psutil, "virtual_memory", lambda: SimpleNamespace(total=2**20))
+    problem = problem_on(node_dataset())
+    loop.start(problem, attributes_of(problem.dataset), Gcn(), TrainOptions())
+    with pytest.raises(GnnsearchError, match="out of memory"):
+        loop.start(problem, attributes_of(problem.dataset), Gcn(hidden=4096, layers=8), TrainOptions())
+
+
 @every_task
 def test_divergence_raises(task):
     with pytest.raises(GnnsearchError, match="diverged"):
@@ -275,21 +285,20 @@ def test_training_imports_nothing_slow():
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "\n"
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
-@every_task
-def test_the_host_waits_for_a_gpu_only_between_epochs(task, monkeypatch):
-    from gnnsearch.training.chunk import Chunk
-
-    def forbidding_waits(method):
-        def strict(*arguments):
-            torch.cuda.set_sync_debug_mode("error")
-            try:
-                return method(*arguments)
-            finally:
-                torch.cuda.set_sync_debug_mode("default")
-
-        return strict
-
-    for name in ("_train", "_evaluate"):
-        monkeypatch.setattr(Chunk, name, forbidding_waits(getattr(Chunk, name)))
-    assert train(problem_on(dataset_for(task)), Gin(), device="cuda")[1].finished
+@pytest.mark.parametrize(
+    ("task", "data", "metric", "model"),
+    [
+        ("node", {"columns": "sparse"}, "macro_f1", Sage(input_dropout=0.2, batch_norm=True)),
+        ("node", {}, "accuracy", Gcn(skip="alpha")),
+        ("graph", {}, "roc_auc", Gin(layers=2, pool="mean")),
+    ],
+)
+def test_an_epoch_reads_nothing_back_from_the_device(task, data, metric, model, monkeypatch):
+    """Tensors of the meta device hold no values, so any read fails, as does mixing them with the host's."""
+    recorded, generator = [], torch.Generator
+    monkeypatch.setattr(torch, "Generator", lambda device: generator())
+    monkeypatch.setattr(Chunk, "_record", lambda self, values: recorded.extend(values.values()))
+    problem = problem_on(dataset_for(task, **data), metric=metric, test_curves=True)
+    training = loop.start(problem, attributes_of(problem.dataset), model, TrainOptions(batch_size=11), device="meta")
+    training._advance_chunk((0, 1, 2), 1)
+    assert [(value.device.type, value.shape) for value in recorded] == [("meta", (3,))] * 4

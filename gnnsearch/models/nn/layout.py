@@ -30,7 +30,7 @@ class Layout:
 
     def __init__(self, graph: Graph, blocks: Sequence[Block], reach: Reach, device: torch.device) -> None:
         self.graph, self.reach, self.device = graph, reach, device
-        self._matrices = [reach.convolution.matrix(graph.adjacency)] * reach.hops if reach.hops else []
+        self._matrices = [reach.convolution.matrix(graph.adjacency, graph.graph_ptr)] * reach.hops if reach.hops else []
         self._parents: list[np.ndarray] = []
         self._members = None if graph.graph_ptr is None else _membership(graph.graph_ptr)
         self._whole_hops: dict[tuple[int, Convolution], Hop] = {}
@@ -75,7 +75,7 @@ class Layout:
         """A hop from all nodes to all nodes."""
         if (repeats, convolution) not in self._whole_hops:
             own = convolution == self.reach.convolution and self._matrices and not self._parents
-            matrix = self._matrices[0] if own else convolution.matrix(self.graph.adjacency)
+            matrix = self._matrices[0] if own else convolution.matrix(self.graph.adjacency, self.graph.graph_ptr)
             rows = self._all_nodes(repeats)
             self._whole_hops[repeats, convolution] = Hop(matrix, rows, rows, self.device)
         return self._whole_hops[repeats, convolution]

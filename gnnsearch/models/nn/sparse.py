@@ -16,7 +16,8 @@ from gnnsearch.models.nn.rows import Entries, Rows
 
 def on_device(array: np.ndarray, device: torch.device, dtype: type | None = None) -> Tensor:
     """The array as a tensor, without waiting for the device. A read-only array is copied, as torch requires."""
-    return torch.from_numpy(np.require(array, dtype, ["C", "W"])).to(device, non_blocking=True)
+    array = np.array(array, dtype, order="C", copy=None if array.flags.writeable else True)
+    return torch.from_numpy(array).to(device, non_blocking=True)
 
 
 class Sparse:

@@ -30,32 +30,45 @@ class Wrapped(Network):
         x = self.inputs(view)
         if view not in self._edges:
             self._edges[view] = self._structure(view)
-        structure = self._edges[view]
-        named = {
-            name: structure[name] for name in ("edge_weight", "batch") if name in structure and name in self._accepted
-        }
         features = (x.dense() if isinstance(x, Input) else x)[0].clone()  # The module may write to its input.
-        logits = self.own.module(features, structure["edge_index"], **named)
+        logits, pooled = self._call(features, self._edges[view], view), view.layout.graph.task == "graph"
         if isinstance(logits, Tensor) and logits.shape == (len(features), self.classes):
             return view.readout(logits[None], "mean")
-        if isinstance(logits, Tensor) and "batch" in structure and logits.shape == (view.items.length, self.classes):
+        if isinstance(logits, Tensor) and pooled and logits.shape == (view.items.length, self.classes):
             return logits[None]
         found = f"shape {list(logits.shape)}" if isinstance(logits, Tensor) else f"a {type(logits).__name__}"
         raise GnnsearchError(
             f"{type(self.own.module).__name__} returned {found}, "
-            f"not {self.classes} logits for each node{' or graph' if 'batch' in structure else ''}"
+            f"not {self.classes} logits for each node{' or graph' if pooled else ''}"
         )
+
+    def _call(self, x: Tensor, structure: dict[str, Tensor], view: View) -> object:
+        """Passes what the module's `forward` names."""
+        module, accepted, graph_task = self.own.module, self._accepted, view.layout.graph.task == "graph"
+        if len(accepted) == 1 and {"data", "batch", "graph"} & accepted.keys():
+            from torch_geometric.data import Data
+
+            return module(Data(x=x, num_graphs=view.items.length if graph_task else 1, **structure))
+        if len(accepted) == 1 and all(own.kind != own.VAR_POSITIONAL for own in accepted.values()):
+            return module(x)
+        named = {
+            name: structure[name]
+            for name, informative in (("edge_weight", self._weighted), ("batch", graph_task))
+            if name in accepted and (informative or accepted[name].default is inspect.Parameter.empty)
+        }
+        return module(x, structure["edge_index"], **named)
 
     def _structure(self, view: View) -> dict[str, Tensor]:
         graph, nodes = view.layout.graph, view.levels[0]
         edges = Entries.of(graph.adjacency, nodes)
         targets = np.repeat(np.arange(nodes.length), np.diff(edges.pointers))
-        arrays = {"edge_index": np.stack([nodes.places(edges.keys), targets])}
-        if self._weighted:
-            arrays["edge_weight"] = edges.values
-        if graph.graph_ptr is not None:
-            graphs = view.items.ids[0]
-            arrays["batch"] = np.repeat(np.arange(len(graphs)), graph.graph_ptr[graphs + 1] - graph.graph_ptr[graphs])
+        ptr, graphs = graph.graph_ptr, view.items.ids[0]
+        sizes = [graph.num_nodes] if ptr is None else ptr[graphs + 1] - ptr[graphs]
+        arrays = {
+            "edge_index": np.stack([nodes.places(edges.keys), targets]),
+            "edge_weight": edges.values,
+            "batch": np.repeat(np.arange(len(sizes)), sizes),
+        }
         return {name: on_device(array, view.layout.device) for name, array in arrays.items()}
 
     @torch.no_grad()
