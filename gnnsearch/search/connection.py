@@ -3,13 +3,15 @@
 import logging
 import os
 import shutil
+import socket
 import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from unittest.mock import patch
 
-from gnnsearch.errors import GnnsearchError
+from gnnsearch.errors import GnnsearchError, InputError
 
 SETTINGS = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -17,6 +19,7 @@ SETTINGS = {
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
     "RAY_BACKEND_LOG_LEVEL": "error",
     "RAY_AIR_NEW_OUTPUT": "0",
+    "RAY_TRAIN_COUNT_PREEMPTION_AS_FAILURE": "1",  # Every lost trial goes to the supervisor.
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
     "TUNE_DISABLE_STRICT_METRIC_CHECKING": "1",
@@ -27,6 +30,12 @@ SETTINGS = {
 UNUSED_SERVICES = ("start_api_server", "start_monitor", "start_log_monitor")
 """A private Ray needs no dashboard, autoscaler or log relay. They take seconds to start, and the dashboard's process
 asks the cloud providers' metadata addresses about the machine even when it is switched off."""
+CONNECT_SECONDS = 10
+
+
+def lasting(workspace: Path) -> Path:
+    """A Ray job runs in a copy of its working directory that Ray deletes, so there the workspace goes under home."""
+    return Path.home() / workspace if Path.cwd().match("runtime_resources/working_dir_files/*") else workspace
 
 
 @contextmanager
@@ -39,6 +48,8 @@ def connected(address: str | None) -> Iterator[None]:
         import ray
 
         if not ray.is_initialized():
+            # Ray would print a paragraph about each lost worker, even in a quiet sweep.
+            stack.enter_context(patch("ray._private.worker.print_to_stdstream", lambda *args, **kwargs: None))
             if address == "local":
                 _start(stack)
             else:
@@ -70,11 +81,15 @@ def _start(stack: ExitStack) -> None:
 def _join(address: str) -> None:
     import ray
 
-    if "://" in address:
-        raise GnnsearchError(
-            f"{address} is not a cluster node's address, HOST:PORT; from elsewhere use `ray job submit`"
+    host, _, port = address.rpartition(":")
+    if address != "auto" and ("://" in address or not host or not port.isdecimal()):
+        raise InputError(
+            f"the Ray address {address} is neither HOST:PORT nor auto. "
+            "From outside the cluster, use `ray job submit`; for this machine alone, give --address local"
         )
     try:
+        if host:  # Ray would keep trying for minutes.
+            socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS).close()
         ray.init(address=address, log_to_driver=False, logging_level=logging.CRITICAL)
-    except (ConnectionError, ray.exceptions.RayError) as error:
+    except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
         raise GnnsearchError(f"could not join the Ray cluster at {address}: {error}") from None

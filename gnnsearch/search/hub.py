@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,7 @@ from gnnsearch.search.record import StageRecord
 class Job:
     """What all the trials of a sweep share."""
 
+    version: str
     problems: dict[str, Any]
     """References to each dataset's Problem in the object store."""
     largest: dict[str, dict[str, float]]
@@ -49,6 +51,7 @@ class Hub:
         self._disk = DiskStore(cache)
         self._ready: dict[str, Any] = {}
         self._leases: dict[str, _Lease] = {}
+        self._releases: Counter[int] = Counter()
         self._computed: list[StageRecord] = []
 
     async def job(self) -> Job:
@@ -56,8 +59,11 @@ class Hub:
 
     async def claim(self, stage: Stage, trial: int) -> list[Any]:
         """A reference to the result in a list, or an empty list if the caller must compute and publish it."""
+        attempt = self._releases[trial]
         while (lease := self._leases.get(stage.key)) and lease.trial != trial:
             await lease.ended.wait()
+        if self._releases[trial] != attempt:  # The caller died while it waited, and would hold the lease for ever.
+            return []
         if stage.key not in self._ready and (stored := self._disk.get(stage.key)) is not None:
             self._ready[stage.key] = ray.put(stored)
         if stage.key in self._ready:
@@ -78,6 +84,7 @@ class Hub:
 
     async def release(self, trial: int) -> None:
         """Passes on the leases of a trial that has failed or lost its worker."""
+        self._releases[trial] += 1
         for key in [key for key, lease in self._leases.items() if lease.trial == trial]:
             self._leases.pop(key).ended.set()
 

@@ -1,13 +1,15 @@
 """The worker as Ray Tune sees it."""
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import ray
 from ray import tune
 
+from gnnsearch import __version__
+from gnnsearch.errors import GnnsearchError
 from gnnsearch.features.base import FEATURES, Context, Feature, Store
+from gnnsearch.files import atomic
 from gnnsearch.models.base import MODELS
 from gnnsearch.search.hub import HubStore, Job
 from gnnsearch.search.worker import Worker
@@ -22,10 +24,11 @@ class Trial(tune.Trainable):
 
         self._hub = ray.get_actor(config["hub"])
         job: Job = ray.get(self._hub.job.remote())
+        if job.version != __version__:
+            raise GnnsearchError(f"a node has gnnsearch {__version__}, and the sweep was started with {job.version}")
         torch.set_num_threads(job.threads)
         device = "cuda" if job.gpu and torch.cuda.is_available() else "cpu"
-        self._scratch = tempfile.TemporaryDirectory(prefix="gnnsearch-")
-        files = _copies(job.files, Path(self._scratch.name))
+        files = _copies(job.files, Path(self.logdir).with_name("files"))
         load_plugins(files[plugin] for plugin in job.plugins)
         for cls in job.classes:
             (FEATURES if issubclass(cls, Feature) else MODELS).register(cls.name)(cls)
@@ -42,17 +45,17 @@ class Trial(tune.Trainable):
         return True
 
     def step(self) -> dict[str, Any]:
-        return {"report": next(self._reports)}
+        report = next(self._reports)
+        if report.error:  # This raises if the hub is gone, which must not be recorded as the configuration's fault.
+            ray.get(self._hub.release.remote(self.config["order"].number))
+        return {"report": report}
 
-    def cleanup(self) -> None:
-        self._scratch.cleanup()
 
-
-def _copies(files: dict[Path, bytes], scratch: Path) -> dict[Path, Path]:
-    """Writes the user's files on this machine, each under its own name."""
+def _copies(files: dict[Path, bytes], folder: Path) -> dict[Path, Path]:
+    """Writes the user's files on this node, each under its own name. The node's workers share the folder."""
     copies = {}
     for index, (original, content) in enumerate(files.items()):
-        copies[original] = copy = scratch / str(index) / original.name
-        copy.parent.mkdir()
-        copy.write_bytes(content)
+        copies[original] = folder / str(index) / original.name
+        with atomic(copies[original]) as scratch:
+            scratch.write_bytes(content)
     return copies

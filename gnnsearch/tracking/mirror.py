@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag, ViewType
@@ -10,46 +11,51 @@ from mlflow.entities import Run as MlflowRun
 
 from gnnsearch.search.folder import SweepFolder
 from gnnsearch.search.journal import Journal
-from gnnsearch.tracking.model import log_model, name_champion
+from gnnsearch.search.record import TrialRecord
+from gnnsearch.tracking.model import discard, log_model, name_champion
 from gnnsearch.tracking.outcome import Outcome
 from gnnsearch.tracking.runs import Run, key, stage_run, sweep_params, trial_run
 from gnnsearch.tracking.store import open_experiment
 
 SWEEP, PART = "gnnsearch.sweep", "gnnsearch.part"
 """Tags that say which sweep a run belongs to, and what part of it the run is."""
+REQUESTS = 4
+"""Runs sent to a server at once, so that a distant one keeps up."""
+UPLOAD_SECONDS = 600
 
 
 class Mirror:
-    def __init__(self, workspace: Path, folder: Path, uri: str, answered: Callable[[], None]) -> None:
-        """`answered` is called whenever the server has taken something."""
+    def __init__(self, workspace: Path, folder: Path, uri: str, answered: Callable[..., None]) -> None:
+        """`answered` is called whenever the server has taken something, with any extra seconds to allow it next."""
         self._folder = SweepFolder(folder)
         self._record = record = self._folder.read()
         self._names = self._folder.read_manifest()["params"]
+        self._cells = {cell.name: cell for cell in record.cells}
         self._journal = Journal(self._folder.journal)
         self._answered = answered
         self._client, self._experiment = open_experiment(workspace, uri, record.name)
-        existing = {run.data.tags[PART]: run for run in self._search()}
+        self._requests = REQUESTS if uri.startswith("http") else 1
+        existing = self._existing()
+        self._deleted = {part for part, run in existing.items() if run.info.lifecycle_stage == "deleted"}
         self._ids = {part: run.info.run_id for part, run in existing.items()}
-        self._whole = {part for part, run in existing.items() if run.info.status != "RUNNING"}
+        self._whole = {part for part, run in existing.items() if run.info.status != "RUNNING"} | self._deleted
         self._crowned = {part for part, run in existing.items() if run.data.tags.get("winner") == "true"}
         name = " ".join(folder.relative_to(workspace).parts)
         self._parent = self._open("sweep", name, {"kind": "sweep"}, time.time())
+        if "sweep" in self._deleted:
+            self._client.restore_run(self._parent)
         self._client.update_run(self._parent, status="RUNNING")
         self._log(self._parent, [], time.time(), params=sweep_params(record), tags={"command": record.command})
         self._log_inputs(self._parent, list(record.datasets))
 
     def copy_new(self) -> None:
         """Logs each trial and pretraining stage that MLflow does not have in full."""
-        cells = {cell.name: cell for cell in self._record.cells}
         for stage in self._journal.stages():
             if stage.history and stage.key not in self._whole:
                 self._copy(stage.key, stage_run(stage, time.time()))
-        for trial in self._journal.trials():
-            if (part := f"trial-{trial.number}") not in self._whole:
-                cell = cells[trial.cell]
-                self._copy(
-                    part, trial_run(trial, cell.dataset, self._names, [*cell.compare, *cell.searched]), cell.dataset
-                )
+        missing = [trial for trial in self._journal.trials() if f"trial-{trial.number}" not in self._whole]
+        with ThreadPoolExecutor(self._requests) as pool:
+            list(pool.map(self._copy_trial, missing))
 
     def finish(self) -> None:
         """Logs the results, and ends the parent run."""
@@ -57,20 +63,27 @@ class Mirror:
         ended = outcome.ended or time.time()
         if outcome.ended:
             winners = {f"trial-{number}": scores for number, scores in outcome.winners.items()}
-            for part in self._crowned - winners.keys():
+            for part in self._crowned - winners.keys() - self._deleted:
                 self._client.delete_tag(self._ids[part], "winner")
-            for part, scores in winners.items():
-                self._log(self._ids[part], _at_start(scores), ended, tags={"winner": "true"})
+            for part in winners.keys() - self._deleted:
+                self._log(self._ids[part], _at_start(winners[part]), ended, tags={"winner": "true"})
         self._log(self._parent, _at_start(outcome.metrics), ended, tags=outcome.tags)
+        self._answered(UPLOAD_SECONDS)
         for name in outcome.files:
             self._client.log_artifact(self._parent, str(folder / name))
-            self._answered()
         for path, cell in outcome.models.items():
-            log_model(self._client, self._parent, self._folder.best, cell, path)
-            self._answered()
+            log_model(self._client, self._parent, folder / outcome.sources.get(path, "best"), cell, path)
+            self._answered(UPLOAD_SECONDS)
+        for path in outcome.discarded:
+            discard(self._client, self._parent, path)
         for name, path in outcome.champions.items():
             name_champion(self._client, self._parent, name, path)
         self._client.set_terminated(self._parent, outcome.status, _milliseconds(ended))
+
+    def _copy_trial(self, trial: TrialRecord) -> None:
+        cell = self._cells[trial.cell]
+        run = trial_run(trial, cell.dataset, self._names, [*cell.compare, *cell.searched])
+        self._copy(f"trial-{trial.number}", run, cell.dataset)
 
     def _copy(self, part: str, run: Run, dataset: str | None = None) -> None:
         """The run ends last, so one that is still running is known to be incomplete."""
@@ -111,6 +124,14 @@ class Mirror:
             for d in datasets
         ]
         self._client.log_inputs(run_id, [DatasetInput(dataset) for dataset in inputs])
+
+    def _existing(self) -> dict[str, MlflowRun]:
+        """The run of each part. A stalled server may create one after the writer has asked again; that copy goes."""
+        kept: dict[str, MlflowRun] = {}
+        for run in sorted(self._search(), key=lambda run: (not run.data.params, run.info.lifecycle_stage)):
+            if kept.setdefault(run.data.tags[PART], run) is not run and run.info.lifecycle_stage == "active":
+                self._client.delete_run(run.info.run_id)
+        return kept
 
     def _search(self) -> Iterator[MlflowRun]:
         """This sweep's runs, even those that the user has deleted, which must not come back."""

@@ -5,6 +5,8 @@ import re
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from gnnsearch.errors import InputError
+
 ENVIRONMENT = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "DO_NOT_TRACK": "1",
@@ -16,7 +18,11 @@ ENVIRONMENT = {
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "20",
 }
-_CREDENTIAL = re.compile(r"(?<=://)[^\s/]*(?=@)|(?<=password=)[^&\s]+|(?<=token=)[^&\s]+", re.IGNORECASE)
+_CREDENTIAL = re.compile(
+    r"(?<=://)[^\s/:]*:\S*(?=@)|(?<=://)[^\s/]*(?=@)|(?:(?<=password=)|(?<=pwd=)|(?<=token=))[^&\s]+", re.IGNORECASE
+)
+_UNESCAPED = re.compile(r"https?://[^/:@]*:(?!\d*(/|$))[^/?#@]*[/?#].*@|\w[\w+]*://[^/].*\s.*@")
+"""A password with a character that ends it early. Libraries would quote its first part as a bad host or port."""
 
 
 def database(workspace: Path) -> Path:
@@ -28,7 +34,10 @@ def sqlite_uri(file: Path) -> str:
 
 
 def chosen_uri(workspace: Path, given: str | None) -> str:
-    return given or os.environ.get("MLFLOW_TRACKING_URI") or sqlite_uri(database(workspace))
+    uri = given or os.environ.get("MLFLOW_TRACKING_URI") or sqlite_uri(database(workspace))
+    if _UNESCAPED.match(uri):
+        raise InputError("in the tracking URI's password, write / as %2F, ? as %3F, # as %23 and a space as %20")
+    return uri
 
 
 def redacted(text: str, uri: str = "") -> str:

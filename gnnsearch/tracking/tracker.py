@@ -7,13 +7,15 @@ trial, and MLflow's settings never touch the user's program.
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from gnnsearch.tracking import outcome
 from gnnsearch.tracking.settings import ENVIRONMENT, chosen_uri, database, redacted, sqlite_uri
+
+QUIET_SECONDS = 10
 
 
 @dataclass
@@ -27,8 +29,11 @@ class Tracking:
 
 
 @contextmanager
-def tracked(workspace: Path, folder: Path, uri: str | None) -> Iterator[Tracking]:
-    """Mirrors the sweep in `folder` while the block runs, and then its `Outcome`."""
+def tracked(workspace: Path, folder: Path, uri: str | None, waiting: Callable[[], None]) -> Iterator[Tracking]:
+    """Mirrors the sweep in `folder` while the block runs, and then its `Outcome`.
+
+    `waiting` is called if that takes long enough for the user to wonder.
+    """
     uri = chosen_uri(workspace, uri)
     (folder / outcome.FILE).unlink(missing_ok=True)
     writer = subprocess.Popen(
@@ -44,6 +49,10 @@ def tracked(workspace: Path, folder: Path, uri: str | None) -> Iterator[Tracking
     try:
         yield tracking
     finally:
-        said = writer.communicate()[0].strip()
+        try:
+            said = writer.communicate(timeout=QUIET_SECONDS)[0]
+        except subprocess.TimeoutExpired:
+            waiting()
+            said = writer.communicate()[0]
         if writer.returncode:
-            tracking.problem = said or f"the writer ended with status {writer.returncode}"
+            tracking.problem = said.strip() or f"the writer ended with status {writer.returncode}"

@@ -31,23 +31,28 @@ class Writer:
         self.complete = False
 
     def run(self) -> None:
-        with FileLock(self._folder / LOCK):  # The writer of a sweep that was just killed may still be finishing.
-            (self._folder / BEHIND).write_text(redacted(self._uri))
-            self.complete = self._follow(self._folder, self.ended)
+        try:
+            with FileLock(self._folder / LOCK):  # The writer of a sweep that was just killed may still be finishing.
+                (self._folder / BEHIND).write_text(redacted(self._uri))
+                self.complete = self._follow(self._folder)
+        except OSError as error:
+            self.problem = str(error)
         for marker in [*self._workspace.glob(f"*/{BEHIND}"), *self._workspace.glob(f"*/*/{BEHIND}")]:
             with suppress(Timeout, OSError), FileLock(marker.parent / LOCK, timeout=0):
                 if self.complete and marker.read_text() == redacted(self._uri):
-                    self._follow(marker.parent, self.ended)
+                    self._follow(marker.parent)
 
-    def _follow(self, folder: Path, ended: threading.Event) -> bool:
+    def _follow(self, folder: Path) -> bool:
         from gnnsearch.tracking.mirror import Mirror
 
-        mirror, failures, last_chances = None, 0, 2
+        mirror, failures, last_chances, doubtful = None, 0, 2, False
         self._answered()
         while last_chances:
-            final = ended.is_set()
+            final = self.ended.is_set()
             try:
-                mirror = mirror or Mirror(self._workspace, folder, self._uri, self._answered)
+                # A request that timed out may take effect, even much later, so go by what the server has.
+                if mirror is None or failures or (final and doubtful):
+                    mirror = Mirror(self._workspace, folder, self._uri, self._answered)
                 mirror.copy_new()
                 if final:
                     mirror.finish()
@@ -55,14 +60,21 @@ class Writer:
                     return True
                 failures = 0
             except Exception as error:
-                # A request that timed out may have taken effect, so start again from what the server has.
-                mirror, failures, last_chances = None, failures + 1, last_chances - final
-                self.problem = redacted(str(error), self._uri).strip().partition("\n")[0][:300]
-            ended.wait(min(10, POLL_SECONDS * 2**failures))
+                failures, last_chances, doubtful = failures + 1, last_chances - final, True
+                self.heard = min(self.heard, time.monotonic())
+                self.problem = self._describe(error)
+            self.ended.wait(min(10, POLL_SECONDS * 2**failures))
         return False
 
-    def _answered(self) -> None:
-        self.heard = time.monotonic()
+    def _answered(self, next_takes: float = 0) -> None:
+        self.heard = time.monotonic() + next_takes
+
+    def _describe(self, error: BaseException) -> str:
+        """The first cause, such as a refused connection, without the layers that HTTP libraries wrap it in."""
+        cause: BaseException | None = error
+        while cause:
+            error, cause = cause if isinstance(cause, OSError) else error, cause.__context__
+        return redacted(str(error), self._uri).strip().partition("\n")[0][:300]
 
 
 def _in_background(work: Callable[[], None]) -> threading.Thread:

@@ -7,19 +7,20 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
 from gnnsearch.errors import GnnsearchError
-from gnnsearch.search.connection import connected
+from gnnsearch.search.connection import connected, lasting
 from gnnsearch.search.folder import SweepFolder, read_record
 from gnnsearch.search.ledger import Ledger
 from gnnsearch.search.record import SweepRecord, TrialRecord
 from gnnsearch.spec.plan import Plan, make_plan
 from gnnsearch.spec.sweep import Sweep, load_sweep
-from gnnsearch.tracking.settings import redacted
+from gnnsearch.tracking.settings import chosen_uri, redacted
 from gnnsearch.tracking.tracker import Tracking, tracked
 from gnnsearch.workflows.checking import describe_plan
 from gnnsearch.workflows.console import plain_console
@@ -39,6 +40,10 @@ class Site:
     tracking_uri: str | None = field(default=None, repr=False)
     console: Console = field(default_factory=plain_console)
     command: str = field(default_factory=lambda: redacted(shlex.join([Path(sys.argv[0]).name, *sys.argv[1:]])))
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "workspace", lasting(self.workspace.expanduser()))
+        chosen_uri(self.workspace, self.tracking_uri)  # A malformed one is refused before anything is stored.
 
 
 def run(
@@ -76,7 +81,7 @@ def run(
 
 def run_sweep(sweep: Sweep, site: Site) -> "Result":
     plan = make_plan(sweep)
-    folder = SweepFolder(site.workspace.expanduser() / sweep.name)
+    folder = SweepFolder(site.workspace / sweep.name)
     earlier = earlier_trials(sweep)
     with opened(plan, folder, site) as tracking:
         stopped = search(plan, folder, site, earlier)
@@ -99,7 +104,8 @@ def opened(plan: Plan, folder: SweepFolder, site: Site) -> Iterator[Tracking]:
         with folder.locked():
             folder.begin(plan, site.command)
             describe_plan(plan, site.console)
-            with tracked(site.workspace.expanduser(), folder.path, site.tracking_uri) as tracking:
+            waiting = partial(site.console.print, "The results are saved. Waiting for MLflow to take the last runs.")
+            with tracked(site.workspace, folder.path, site.tracking_uri, waiting) as tracking:
                 yield tracking
     except OSError as error:
         raise GnnsearchError(
