@@ -22,7 +22,7 @@ class Capped(Convolution):
     the iteration run away.
     """
 
-    def matrix(self, adjacency: sparse.csr_array) -> sparse.csr_array:
+    def matrix(self, adjacency: sparse.csr_array, graph_ptr: np.ndarray | None = None) -> sparse.csr_array:
         incoming, outgoing = (
             sparse.diags_array(np.sqrt(WITNESSES / np.maximum(adjacency.sum(axis), WITNESSES))) for axis in (1, 0)
         )
