@@ -34,10 +34,8 @@ def measure(file):
         with Path(ours, file.stem, "summary.csv").open(encoding="utf-8-sig") as table:
             (row,) = csv.DictReader(table)
     scores = f"{100 * float(printed.split()[-1]):.1f} | {100 * float(row['val_mean']):.1f}"
-    print(
-        f"| `{file.stem}` | {row['trials']} | {baseline:.0f} s | {seconds:.1f} s | {baseline / seconds:.1f}x | {scores} |",
-        flush=True,
-    )
+    times = f"{baseline:.0f} s | {seconds:.1f} s | {baseline / seconds:.1f}x"
+    print(f"| `{file.stem}` | {row['trials']} | {times} | {scores} |", flush=True)
     return baseline / seconds
 
 

@@ -2,12 +2,13 @@
 
 import logging
 import os
+import secrets
 import shutil
 import socket
 import tempfile
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from unittest.mock import patch
 
@@ -17,7 +18,6 @@ SETTINGS = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "disabled",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
-    "RAY_BACKEND_LOG_LEVEL": "error",
     "RAY_AIR_NEW_OUTPUT": "0",
     "RAY_TRAIN_COUNT_PREEMPTION_AS_FAILURE": "1",  # Every lost trial goes to the supervisor.
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
@@ -68,6 +68,7 @@ def _start(stack: ExitStack) -> None:
     # Single-node mode: every service listens on loopback. Ray reads the variable once, when it is imported.
     stack.enter_context(patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"))
     stack.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
+    _create_token()
     with patch.multiple(node.Node, **dict.fromkeys(UNUSED_SERVICES, lambda *args, **kwargs: None)):
         ray.init(
             address="local",
@@ -76,6 +77,18 @@ def _start(stack: ExitStack) -> None:
             logging_level=logging.CRITICAL,
             _temp_dir=scratch,
         )
+
+
+def _create_token() -> None:
+    """Does what Ray would do on a first start, without its log line."""
+    file = Path.home() / ".ray" / "auth_token"
+    if not (file.exists() or os.environ.keys() & {"RAY_AUTH_TOKEN", "RAY_AUTH_TOKEN_PATH"}):
+        with suppress(OSError):
+            file.parent.mkdir(mode=0o700, exist_ok=True)
+            with tempfile.NamedTemporaryFile("w", dir=file.parent) as token:
+                token.write(secrets.token_hex(32))
+                token.flush()
+                os.link(token.name, file)  # Fails if another sweep was first, whose token must stay.
 
 
 def _join(address: str) -> None:

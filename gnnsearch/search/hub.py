@@ -46,15 +46,20 @@ class _Lease:
 class Hub:
     """Each stage is leased to the first trial that asks, which computes it with its own cores or GPU. Others wait."""
 
-    def __init__(self, job: Job, cache: Path) -> None:
-        self._job = job
+    def __init__(self, cache: Path) -> None:
+        self._taken = asyncio.Event()
         self._disk = DiskStore(cache)
         self._ready: dict[str, Any] = {}
         self._leases: dict[str, _Lease] = {}
         self._releases: Counter[int] = Counter()
         self._computed: list[StageRecord] = []
 
+    async def take(self, job: Job) -> None:
+        self._job = job
+        self._taken.set()
+
     async def job(self) -> Job:
+        await self._taken.wait()
         return self._job
 
     async def claim(self, stage: Stage, trial: int) -> list[Any]:

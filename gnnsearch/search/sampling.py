@@ -1,6 +1,7 @@
 """Chooses the next configuration of a cell, and never the same one twice."""
 
 import json
+import warnings
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -101,12 +102,13 @@ class Sampler:
 
     def _estimator(self) -> optuna.Study:
         if self._bayes is None:
-            sampler = optuna.samplers.TPESampler(
-                seed=(self._seed + len(self._seen)) % 2**32,
-                n_startup_trials=min(RANDOM_START, max(3, self._budget // 3)),
-                group=True,
-                multivariate=True,
-            )
+            with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
+                sampler = optuna.samplers.TPESampler(
+                    seed=(self._seed + len(self._seen)) % 2**32,
+                    n_startup_trials=min(RANDOM_START, max(3, self._budget // 3)),
+                    group=True,  # Models each alternative's options jointly.
+                    multivariate=True,
+                )
             self._bayes = optuna.create_study(direction="maximize", sampler=sampler)
             self._bayes.add_trials(self._history)
         return self._bayes
@@ -115,6 +117,8 @@ class Sampler:
         asked = study.ask()
 
         def choose(question: Question) -> Any:
+            if question.dimension.size == 1:
+                return question.dimension.extremes[0]
             value = asked._suggest(question.name, _distribution(question.dimension))
             if not isinstance(question.dimension, Choice):
                 return value if question.dimension.step is None else round(value, 12)
@@ -130,8 +134,9 @@ class Sampler:
 
         def recorded(question: Question) -> Any:
             value = choose(question)
-            answers.params[question.name] = _plain(value)
-            answers.distributions[question.name] = _distribution(question.dimension)
+            if question.dimension.size > 1:
+                answers.params[question.name] = _plain(value)
+                answers.distributions[question.name] = _distribution(question.dimension)
             return value
 
         with suppress(InputError, ValidationError):

@@ -19,6 +19,13 @@ class _StandIn:
     trial_id: int
 
 
+class _NobodyWaiting:
+    """Stands in for Tune's controller. The median rule would pause a trial if it saw others waiting."""
+
+    def get_live_trials(self) -> list[Any]:
+        return []
+
+
 class Stopper:
     """Says at which epochs trials report, and whether each goes on."""
 
@@ -34,7 +41,7 @@ class Stopper:
             self.rungs = [rung for rung in rungs if rung < epochs]
         elif kind == "median":
             first = max(1, epochs // MEDIAN_CHECKS)
-            self._scheduler = MedianStoppingRule(grace_period=first, min_time_slice=epochs, **SIGNAL)
+            self._scheduler = MedianStoppingRule(grace_period=first, **SIGNAL)
             self.rungs = list(range(first, epochs, first))
         self._told: dict[int, int] = {}
 
@@ -44,7 +51,7 @@ class Stopper:
         elif epoch <= self._told[trial]:  # A retried trial has passed this rung before.
             return True
         self._told[trial] = epoch
-        decision = self._scheduler.on_trial_result(None, _StandIn(trial), {"epoch": epoch, "val": val})
+        decision = self._scheduler.on_trial_result(_NobodyWaiting(), _StandIn(trial), {"epoch": epoch, "val": val})
         return bool(decision != self._scheduler.STOP)
 
     def replay(self, trial: int, reports: Curve) -> None:

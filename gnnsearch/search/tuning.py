@@ -35,7 +35,8 @@ def tune_trials(plan: Plan, ledger: Ledger, watcher: Watcher, should_stop: Calla
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
     actor: Any = ray.remote(Hub)
     job = _job(plan, capacity)
-    hub = actor.options(name=name, num_cpus=0, scheduling_strategy=here).remote(job, DiskStore().folder)
+    hub = actor.options(name=name, num_cpus=0, scheduling_strategy=here).remote(DiskStore().folder)
+    hub.take.remote(job)  # Ray prints a warning if a constructor is given references.
     supervisor = Supervisor(ledger, hub, watcher, should_stop, plan.sweep.search.trial_minutes)
     try:
         with tempfile.TemporaryDirectory(prefix="gnnsearch-") as storage, suppress(OverError):

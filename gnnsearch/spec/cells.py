@@ -128,17 +128,18 @@ def _budget(space: Space, sweep: Sweep) -> int:
 
 def _check_start(sweep: Sweep, cells: list[Cell]) -> None:
     """A starting point may lie outside some cells, but one that lies outside all is a mistake."""
-    valid = {
-        "features",
-        "model",
-        *(flat for options in sweep.alternatives.values() for a in options for flat in a.options),
-    }
+    alternatives = [alternative for options in sweep.alternatives.values() for alternative in options]
+    valid = {"features", "model", *(flat for alternative in alternatives for flat in alternative.options)}
+    varied = {flat for a in alternatives for flat, dimension in a.dimensions.items() if dimension.size > 1}
     for index, params in enumerate(sweep.search.start):
         place = sweep.place / "search" / "start" / index
         place.mapping(params, "option", valid)
-        if not any(cell.space.holds(params) for cell in cells):
-            with place.blamed():
-                cells[0].space.draw(like(params))  # Raises the reason.
+        space = next((cell.space for cell in cells if cell.space.holds(params)), cells[0].space)
+        with place.blamed():
+            drawn = space.draw(like(params)).params
+        for flat in params.keys() & drawn.keys() - varied:
+            if params[flat] != drawn[flat]:
+                raise (place / flat).error(f"{params[flat]!r} is outside the search space, which fixes {drawn[flat]!r}")
 
 
 def _text(value: Any) -> str:

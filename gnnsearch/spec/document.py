@@ -92,7 +92,7 @@ class Place:
 
     def refuse_boolean(self, raw: Any, validated: Any) -> None:
         """Pydantic would read `true` as 1."""
-        if isinstance(raw, bool) and not isinstance(validated, bool):
+        if isinstance(raw, bool) and type(validated) in (int, float):
             raise self.error(f"expected a number, got {str(raw).lower()}")
 
     def resolve(self, path: Path) -> Path:

@@ -63,8 +63,8 @@ class Search(Options):
     trial_minutes: PositiveFloat | None = None
     """Fails a trial that takes longer than this."""
     start: tuple[dict[str, Any], ...] = ()
-    """Configurations to try first and in full, by flat name, as in `[{features: eigen, features.k: 32}]`. A searched option that
-    is left out takes its first value."""
+    """Configurations to try first and in full, by flat name, as in `[{features: eigen, features.k: 32}]`.
+    A searched option that is left out takes its first value."""
     warm_start: Path | None = None
     """The folder of an earlier sweep. Its best configurations are tried first, and its trials guide `bayes`."""
 

@@ -42,14 +42,14 @@ class Space:
     outline: Outline
 
     def draw(self, choose: Chooser) -> Configuration:
-        """The configuration that `choose` leads to. It is asked only what has more than one answer."""
+        """The configuration that `choose` leads to. It is asked for each alternative, and each option that varies."""
 
         def answer(question: Question) -> Any:
             return question.dimension.extremes[0] if question.dimension.size == 1 else choose(question)
 
         def setting(section: str) -> Setting:
             labels = {alternative.label: alternative for alternative in self.alternatives[section]}
-            chosen = labels[answer(Question(section, section, Choice(tuple(labels))))]
+            chosen = labels[choose(Question(section, section, Choice(tuple(labels))))]
             branch = section if section == "train" else f"{section}.{chosen.label}"
             questions = (
                 Question(branch + flat.removeprefix(section), flat, d) for flat, d in chosen.dimensions.items()
