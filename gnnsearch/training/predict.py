@@ -43,6 +43,7 @@ def lay_out(setting: Setting, model: Neural) -> Layout:
     return Layout(setting.graph, setting.blocks, reach, torch.device(setting.device))
 
 
+@fast_arithmetic()
 def network_probabilities(setting: Setting, model: Neural, layout: Layout, weights: Arrays) -> np.ndarray:
     """Runs each repeat alone on all items, so that not even its rounding depends on splits or on other repeats."""
     graph = setting.graph
@@ -53,7 +54,7 @@ def network_probabilities(setting: Setting, model: Neural, layout: Layout, weigh
         frame = Frame(
             graph=graph, blocks=setting.blocks, classes=setting.classes, repeats=Repeats([seed], layout.device)
         )
-        with fast_arithmetic(), GlobalRandomness(seed, layout.device).active(), torch.no_grad():
+        with GlobalRandomness(seed, layout.device).active(), torch.no_grad():
             network = model.network(frame).eval()
             network.materialise(views[0])
             _load(network, {name: value[repeat : repeat + 1] for name, value in weights.items()})

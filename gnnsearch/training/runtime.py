@@ -6,30 +6,48 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
+import psutil
 import torch
 
 from gnnsearch.errors import GnnsearchError
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_MMAP_MAX = -1, -3, -4
+_KEPT_BYTES = 2**30
 
 
 @cache
-def _keep_freed_memory() -> None:
+def _glibc() -> ctypes.CDLL | None:
+    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
+
+@contextmanager
+def _reusing_memory() -> Iterator[None]:
     """Stops glibc from returning each large tensor to the system, only to fault it in again in the next epoch."""
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
+    libc = _glibc()
+    if libc is None:
+        yield
+        return
+    libc.mallopt(_M_MMAP_MAX, 0)
+    libc.mallopt(_M_TRIM_THRESHOLD, -1)
+    try:
+        yield
+    finally:
+        # glibc no longer adapts its thresholds once one was set, so they are left where adapting would end.
+        libc.mallopt(_M_MMAP_MAX, 65536)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
-        libc.mallopt(_M_TRIM_THRESHOLD, 512 * 2**20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 64 * 2**20)
+        if psutil.Process().memory_info().rss > _KEPT_BYTES:
+            libc.malloc_trim(0)
 
 
 @contextmanager
 def fast_arithmetic() -> Iterator[None]:
     """Treats subnormal numbers as zero. Weight decay drives unused weights there, where a CPU is many times slower."""
-    _keep_freed_memory()
     flushing = bool(torch.tensor(1e-30) * 1e-10 == 0)
     torch.set_flush_denormal(True)
     try:
-        yield
+        with _reusing_memory():
+            yield
     finally:
         torch.set_flush_denormal(flushing)
 

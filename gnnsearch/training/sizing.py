@@ -39,7 +39,7 @@ class Footprint:
         levels = layout.view([items], training=True).levels
         levels = levels[1:] or levels
         width = max(layout.reach.width, len(trial.problem.dataset.classes))
-        columns = 0 if table is None or levels[0].whole else table.matrix.size / table.matrix.shape[0]
+        columns = 0 if table is None or levels[0].whole else table.stored
         rows, degree = sum(level.length for level in levels), graph.adjacency.nnz / graph.num_nodes
         return cls(4 * width * rows, int(24 * columns * levels[0].length + 48 * (degree + 1) * rows))
 

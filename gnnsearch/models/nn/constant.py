@@ -27,6 +27,8 @@ class Table:
         self.matrix, self.device = matrix, device
         self.dense = isinstance(matrix, np.ndarray)
         self.width = int(matrix.shape[1])
+        self.stored = matrix.size / matrix.shape[0]
+        """The entries in an average row."""
 
     @cached_property
     def _tensor(self) -> Tensor:

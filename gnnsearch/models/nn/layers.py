@@ -49,7 +49,7 @@ class Convolve(Linear):
         self.root = nn.Parameter(repeats.uniform((columns, out), math.sqrt(1 / columns))) if root else None
 
     def forward(self, x: Tensor | Input, hop: Hop) -> Tensor:  # type: ignore[override]
-        weights = [self.weight] if self.root is None else [self.root, self.weight]
+        weights: list[Tensor] = [self.weight] if self.root is None else [self.root, self.weight]
         if isinstance(x, Input) and x.folds:
             return x.folded_times(weights, self.bias)
         if isinstance(x, Tensor) and self._spreads_first(hop):

@@ -38,6 +38,7 @@ class Layout:
         self._folded: dict[bool, Table] = {}
         fixed = fixed_columns(blocks)
         if reach.colours and self._members is not None and all(isinstance(block, Fixed) for block in blocks):
+            assert fixed is not None
             fixed = fixed[self._compress(Colouring.by_row(fixed))]
         self.fixed = None if fixed is None else Table(fixed, device)
 
@@ -56,7 +57,7 @@ class Layout:
     def folds(self) -> bool:
         """Whether the fixed columns are worth propagating in advance. Sparse rows fill in, unless they are one-hot."""
         table = self.fixed
-        return table is not None and (table.dense or table.matrix.nnz <= 2 * table.matrix.shape[0])
+        return table is not None and (table.dense or table.stored <= 2)
 
     def folded(self, own: bool) -> Table:
         """The fixed columns after the first hop, with each row's own columns before them if `own`."""

@@ -45,8 +45,10 @@ def multiply(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         product = _onednn(x[0], weight.transpose(0, 1).flatten(1), None if bias is None else bias.flatten())
         return product.view(-1, repeats, out).transpose(0, 1).contiguous()
     product = x.new_empty(repeats, x.shape[1], out)
-    for own, *factors in zip(product, x, weight, [None] * repeats if bias is None else bias[:, 0], strict=True):
-        own.copy_(_onednn(*factors))
+    for own, left, right, added in zip(
+        product, x, weight, [None] * repeats if bias is None else bias[:, 0], strict=True
+    ):
+        own.copy_(_onednn(left, right, added))
     return product
 
 

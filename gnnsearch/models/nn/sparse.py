@@ -30,7 +30,8 @@ class Sparse:
         self, pointers: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int, device: torch.device
     ) -> None:
         index = np.int32 if max(len(columns), width) < 2**31 else np.int64
-        self.pointers, self.columns = pointers.astype(index, copy=False), columns.astype(index, copy=False)
+        self.pointers: np.ndarray = pointers.astype(index, copy=False)
+        self.columns: np.ndarray = columns.astype(index, copy=False)
         self.values, self.width, self.device = values, width, device
         self._bags = on_device(self.columns, device), on_device(self.pointers, device)
         self._weights = on_device(values, device, np.float32)

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from gnnsearch.models.nn.inputs import Input
 from gnnsearch.models.nn.layers import BatchNorm, Convolve, Dropout, Linear, Start
+from gnnsearch.models.nn.matmul import affine
 from gnnsearch.models.nn.network import Frame, Network
 from gnnsearch.models.nn.view import View
 
@@ -114,7 +115,8 @@ class SkipStack(Stack):
             if self.alpha is None:
                 y = layer(x + skipped if depth else x, hop)
             else:
-                y = Linear.forward(layer, hop.spread(x).lerp(first, self.alpha))
+                assert isinstance(layer, Convolve)
+                y = affine(hop.spread(x).lerp(first, self.alpha), layer.weight, layer.bias)
             x = self.finish(y, x, view, depth)
         return self.classify(x, view)
 

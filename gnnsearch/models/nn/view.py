@@ -76,7 +76,7 @@ class View:
             mine, theirs = self.levels[level], self._partner_levels[level]
             union = Rows.from_keys(np.concatenate([mine.keys(), theirs.keys()]), mine.repeats, mine.universe)
             # Copying a row out of the shared product costs as much as a product with about eight columns.
-            columns = table.width if table.dense else 4 * table.matrix.nnz / table.matrix.shape[0]
+            columns = table.width if table.dense else 4 * table.stored
             copied = sum(rows.length for rows in (mine, theirs) if not np.array_equal(rows.sizes, union.sizes))
             worthwhile = (mine.length + theirs.length - union.length) * columns > 8 * copied
             self._overlaps[table] = Overlap(Constant(table, union)) if worthwhile else None
