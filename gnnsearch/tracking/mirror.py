@@ -14,7 +14,7 @@ from gnnsearch.search.journal import Journal
 from gnnsearch.search.record import TrialRecord
 from gnnsearch.tracking.model import discard, log_model, name_champion
 from gnnsearch.tracking.outcome import Outcome
-from gnnsearch.tracking.runs import Run, key, stage_run, sweep_params, trial_run
+from gnnsearch.tracking.runs import Run, key, placeholders, stage_run, sweep_params, trial_run
 from gnnsearch.tracking.store import open_experiment
 
 SWEEP, PART = "gnnsearch.sweep", "gnnsearch.part"
@@ -29,7 +29,7 @@ class Mirror:
         """`answered` is called whenever the server has taken something, with any extra seconds to allow it next."""
         self._folder = SweepFolder(folder)
         self._record = record = self._folder.read()
-        self._names = self._folder.read_manifest()["params"]
+        self._blanks = placeholders(record, self._folder.read_manifest()["params"])
         self._cells = {cell.name: cell for cell in record.cells}
         self._journal = Journal(self._folder.journal)
         self._answered = answered
@@ -82,7 +82,7 @@ class Mirror:
 
     def _copy_trial(self, trial: TrialRecord) -> None:
         cell = self._cells[trial.cell]
-        run = trial_run(trial, cell.dataset, self._names, [*cell.compare, *cell.searched])
+        run = trial_run(trial, cell.dataset, self._blanks, [*cell.compare, *cell.searched])
         self._copy(f"trial-{trial.number}", run, cell.dataset)
 
     def _copy(self, part: str, run: Run, dataset: str | None = None) -> None:

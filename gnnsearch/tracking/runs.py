@@ -25,7 +25,19 @@ class Run:
     details: dict[str, Any] = field(default_factory=dict)
 
 
-def trial_run(trial: TrialRecord, dataset: str, names: Iterable[str], searched: Iterable[str]) -> Run:
+def placeholders(record: SweepRecord, names: Iterable[str]) -> dict[str, str]:
+    """What each option reads where it is inactive. One word among numbers would make the UI sort them as text."""
+    values: dict[str, list[Any]] = {}
+    for cell in record.cells:
+        for name, space in cell.searched.items():
+            values.setdefault(name, []).extend(space.get("choices") or [space.get("min")])
+        for name, value in cell.compare.items():
+            values.setdefault(name, []).append(value)
+    numbers = {name for name, seen in values.items() if all(type(value) in (int, float) for value in seen)}
+    return {name: "-1" if name in numbers else INACTIVE for name in names}
+
+
+def trial_run(trial: TrialRecord, dataset: str, blanks: dict[str, str], searched: Iterable[str]) -> Run:
     varied = (
         f"{name.split('.', 1)[1]}={_text(trial.params[name], 3)}"
         for name in searched
@@ -39,7 +51,7 @@ def trial_run(trial: TrialRecord, dataset: str, names: Iterable[str], searched: 
     return Run(
         name=" ".join([f"{trial.number}: {trial.params['features']} + {trial.params['model']}", *varied])[:200],
         tags=tags | {"kind": "trial"},
-        params=dict.fromkeys(names, INACTIVE) | _texts(trial.params | {"dataset": dataset}),
+        params=blanks | _texts(trial.params | {"dataset": dataset}),
         points=points + [(name, 0, value) for name, value in (scores | {"seconds": trial.seconds}).items()],
         began=trial.ended - trial.seconds,
         ended=trial.ended,
