@@ -30,6 +30,7 @@ def ntk(
     id_column: graphs.Id = None,
     label: graphs.Label = None,
     graph: graphs.GraphFile = None,
+    tu: graphs.Tu = None,
     dataset: graphs.DatasetName = None,
     population: Annotated[
         bool, typer.Option("--population", help="Use a dcsbm's expected adjacency, not a sample; alone, of 200 nodes.")
@@ -50,7 +51,7 @@ def ntk(
     ] = None,
 ) -> None:
     """Show class separability by normalisation, depth, activation and skip, without training."""
-    entry = graphs.dataset_entry(dataset, edges=edges, nodes=nodes, id=id_column, label=label, graph=graph)
+    entry = graphs.dataset_entry(dataset, edges=edges, nodes=nodes, id=id_column, label=label, graph=graph, tu=tu)
     source = graphs.source_of({"dcsbm": {"nodes": 200}} if population and entry is None else entry)
     if population and (features or measure == "accuracy"):
         raise InputError("a population has no features to choose and no accuracy; leave out --population to sample it")
@@ -124,8 +125,8 @@ def _show(subject: "Subject", models: list["Gntk"], measure: str, folder: Path) 
         raise InputError(f"cannot write to {folder}: {error.strerror}; give another --output") from None
     console = plain_console()
     console.print(f"Graph NTK of {subject.title}")
-    progress = {"console": console, "transient": True, "disable": not console.is_terminal}
-    readings = list(track(analysis.survey(subject, models), "kernels", len(models), **progress))
+    pending, quiet = analysis.survey(subject, models), not console.is_terminal
+    readings = list(track(pending, "kernels", len(models), console=console, transient=True, disable=quiet))
     table = analysis.readings_table(readings)
     console.print(f"Shown: {MEASURES[measure]}.\n")
     console.print(analysis.by_depth(table, measure), soft_wrap=False)
