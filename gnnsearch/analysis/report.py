@@ -99,5 +99,5 @@ def _chapter(results: list[CellResult]) -> Chapter:
         overview=overview,
         options=[search_plots.option_plot(search, axis) for axis in axes],
         parallel=[search_plots.parallel_plot(search)] if searched and len(search.axes) > 1 else [],
-        winner=(training_plots.winner_plots(leader) if leader else []) + training_plots.transition_plots(results),
+        winner=(training_plots.winner_plots(leader) if leader else []) + training_plots.learned_plots(results),
     )

@@ -40,15 +40,15 @@ def confusion(result: CellResult) -> np.ndarray:
     return counts
 
 
-def transition_plots(results: list[CellResult]) -> list[Figure]:
-    """Of the best cell whose winner learned one."""
-    learned = [r for r in results if r.winner and r.winner.details.get("transition") is not None]
-    best = max(learned, key=lambda result: result.val, default=None)
-    if best is None or best.winner is None:
-        return []
-    caption = f"The chance that a node's neighbour has each class, as learned by {words.variant(best)}."
-    matrix = np.array(best.winner.details["transition"], dtype=float)
-    return [_class_matrix("Class transitions, %", matrix, best.data.classes, ("node", "neighbour"), caption)]
+def learned_plots(results: list[CellResult]) -> list[Figure]:
+    """What models learned besides their weights, each from the best cell whose winner has it."""
+    figures = []
+    for detail, plot in (("transition", _transition_plot), ("coefficients", _coefficient_plot)):
+        found = [(r, r.winner.details[detail]) for r in results if r.winner and detail in r.winner.details]
+        if found:
+            result, values = max(found, key=lambda pair: pair[0].val)
+            figures.append(plot(result, np.array(values, dtype=float)))
+    return figures
 
 
 def switch_plots(results: list[CellResult]) -> list[Figure]:
@@ -97,6 +97,17 @@ def trend_plot(nights: Sequence[Mapping[str, Any]]) -> Figure:
     dates = [str(night["date"]) for night in nights]
     days = {"type": "date", "tickformat": "%b %-d", "tickvals": dates[:: 1 + len(dates) // 7]}
     return Figure("Validation score by night", data, {"xaxis": days, "yaxis": titled("validation, %")}, height=300)
+
+
+def _transition_plot(result: CellResult, matrix: np.ndarray) -> Figure:
+    caption = f"The chance that a node's neighbour has each class, as learned by {words.variant(result)}."
+    return _class_matrix("Class transitions, %", matrix, result.data.classes, ("node", "neighbour"), caption)
+
+
+def _coefficient_plot(result: CellResult, weights: np.ndarray) -> Figure:
+    bars = {"type": "bar", "y": weights, "marker": {"color": colour(0)}}
+    caption = f"As learned by {words.variant(result)}. Alternating signs suggest that neighbours differ in class."
+    return Figure("Weight of each hop", [bars], {"xaxis": titled("hop", showgrid=False)}, caption)
 
 
 def _kept_accuracies(stage: StageRecord) -> dict[int, float]:

@@ -134,7 +134,7 @@ def eventful(folder, names=("mpgnn", "gcn", "original"), classes=("a", "b", "c")
     data = replace(dataset(name), classes=tuple(classes))
     plain = sweep(folder, names[:2], datasets=[data], name=name)
     trials = [replace(t, status="pruned") if t.val_mean < 0.68 else t for t in plain.trials]
-    learned = {"transition": (0.1 + 0.7 * np.eye(3)[::-1]).tolist()}
+    learned = {"transition": (0.1 + 0.7 * np.eye(3)[::-1]).tolist(), "coefficients": [0.5, -0.3, 0.1]}
     trials = [replace(t, details=learned, curves=t.curves | {"switch": [(1, 0.5), (99, 0.2)]}) for t in trials]
     for epoch in (3, 17):
         error = f"{names[0]} diverged at epoch {epoch}"
