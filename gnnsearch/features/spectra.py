@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
+from gnnsearch.errors import GnnsearchError
 from gnnsearch.features.topology import dense_blocks
 
 TOLERANCE = 1e-5
@@ -43,11 +44,12 @@ def leading_eigenpairs(matrix: sparse.csr_array, k: int) -> tuple[np.ndarray, np
     """
     vectors = np.random.default_rng(0).random((matrix.shape[0], k + max(16, k // 3)), np.float32) - 0.5
     values, vectors, residuals = _best_in_span(matrix, _filtered(matrix, vectors, cut=0.0, steps=4))
+    # Summing a huge hub's row in single precision can keep the residual from ever reaching the tolerance.
+    floor = max(10 * TOLERANCE, 3e-8 * np.diff(matrix.indptr).max())
     before = np.inf
     for _ in range(MOST_ROUNDS):
         worst = residuals[:k].max()
-        # On graphs with huge hubs, rounding sets a floor a little above the tolerance.
-        if worst < TOLERANCE or before <= worst < 10 * TOLERANCE:
+        if worst < TOLERANCE or before <= worst < floor:
             break
         # The second bound keeps the cut below an eigenvalue with more copies than the block has columns.
         cut = min(values[-1], values[k - 1] - min(3 * worst, 0.01))
@@ -59,6 +61,8 @@ def leading_eigenpairs(matrix: sparse.csr_array, k: int) -> tuple[np.ndarray, np
         vectors[:, done:] = _filtered(matrix, vectors[:, done:], cut, int(steps))
         values, vectors, residuals = _best_in_span(matrix, vectors)
         before = worst
+    if not residuals[:k].max() < floor:
+        raise GnnsearchError("the eigenvectors of this graph did not converge; use the feature netmf or deepwalk")
     return values[:k], vectors[:, :k]
 
 

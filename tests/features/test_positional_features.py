@@ -4,6 +4,8 @@ import pytest
 from scipy.linalg import subspace_angles
 
 from gnnsearch.data.sources import Benchmark
+from gnnsearch.errors import GnnsearchError
+from gnnsearch.features import spectra
 from gnnsearch.features.deepwalk import DeepWalk
 from gnnsearch.features.eigen import Eigen
 from gnnsearch.features.netmf import NetMF
@@ -44,6 +46,16 @@ NETWORKS = {
 @pytest.mark.parametrize("name", NETWORKS)
 def test_eigen_agrees_with_a_dense_solver(name, k, matrix):
     check_leading(graph_of(NETWORKS[name]), k, matrix)
+
+
+def test_vectors_that_did_not_converge_are_not_returned(monkeypatch):
+    monkeypatch.setattr(spectra, "MOST_ROUNDS", 0)
+    with pytest.raises(GnnsearchError, match="did not converge"):
+        columns(Eigen(), graph_of(NETWORKS["cycle"]))
+
+
+def test_rounding_at_a_huge_hub_does_not_stop_the_solver():
+    np.testing.assert_allclose(columns(Eigen(k=2), graph_of(nx.star_graph(50_000)))[:, 0], 1, atol=0.01)
 
 
 def test_eigenvalues_of_a_cycle_are_cosines():

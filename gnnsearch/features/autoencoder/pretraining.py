@@ -50,7 +50,7 @@ class Corpus:
         self.distances = np.zeros(shape, np.int16)
         for size in np.unique(self.sizes):
             alike = np.flatnonzero(self.sizes == size)
-            stack = np.stack([graphs[index] for index in alike])
+            stack = np.stack([graphs[index] for index in alike.tolist()])
             self.wavelets[alike, :size, :size] = wavelet_tensor(stack, settings.scales, settings.laplacian)
             self.distances[alike, :size, :size] = hop_distances(stack)
 
