@@ -34,9 +34,11 @@ available_node_types:
       InstanceMarketOptions: {MarketType: spot} # The trials of a reclaimed node run again elsewhere.
 
 file_mounts:
-  ~/gnnsearch-source: .
-rsync_exclude: [.git]
-rsync_filter: [.gitignore]
+  ~/gnnsearch-source/pyproject.toml: pyproject.toml
+  ~/gnnsearch-source/README.md: README.md
+  ~/gnnsearch-source/gnnsearch: gnnsearch
+  ~/gnnsearch-source/sweeps: sweeps
+  ~/gnnsearch-source/dashboards: dashboards
 
 setup_commands:
   - sudo apt-get update && sudo apt-get -o DPkg::Lock::Timeout=600 install -y python3-venv

@@ -12,9 +12,11 @@ auth:
   ssh_private_key: ~/.ssh/gnnsearch # Ray copies it to the head, so make one for this purpose.
 
 file_mounts:
-  ~/gnnsearch-source: .
-rsync_exclude: [.git]
-rsync_filter: [.gitignore]
+  ~/gnnsearch-source/pyproject.toml: pyproject.toml
+  ~/gnnsearch-source/README.md: README.md
+  ~/gnnsearch-source/gnnsearch: gnnsearch
+  ~/gnnsearch-source/sweeps: sweeps
+  ~/gnnsearch-source/dashboards: dashboards
 
 setup_commands:
   - test -d ~/gnnsearch-env || python3 -m venv ~/gnnsearch-env
@@ -24,7 +26,10 @@ setup_commands:
 # The dashboard stays on the head's loopback; `ray dashboard` forwards it.
 head_start_ray_commands:
   - ray stop
-  - ulimit -n hard; ray start --head --port=6379 --autoscaling-config=~/ray_bootstrap_config.yaml --disable-usage-stats
+  # Ray 2.61's newer autoscaler never starts the workers of a `local` provider.
+  - >-
+    ulimit -n hard; RAY_enable_autoscaler_v2=0
+    ray start --head --port=6379 --autoscaling-config=~/ray_bootstrap_config.yaml --disable-usage-stats
 worker_start_ray_commands:
   - ray stop
   - ulimit -n hard; ray start --address=$RAY_HEAD_IP:6379 --disable-usage-stats

@@ -17,7 +17,6 @@ from gnnsearch.errors import GnnsearchError, InputError
 SETTINGS = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "disabled",
-    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
     "RAY_AIR_NEW_OUTPUT": "0",
     "RAY_TRAIN_COUNT_PREEMPTION_AS_FAILURE": "1",  # Every lost trial goes to the supervisor.
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
@@ -41,15 +40,17 @@ def lasting(workspace: Path) -> Path:
 @contextmanager
 def connected(address: str | None) -> Iterator[None]:
     """Ray for the length of the block. One that the calling program has started is used, and left running."""
+    import ray  # Before the settings, or it announces its log level.
+
     address = address or os.environ.get("RAY_ADDRESS") or "local"
     with ExitStack() as stack:
         stack.enter_context(patch.dict(os.environ, SETTINGS))
         stack.enter_context(warnings.catch_warnings(action="ignore"))
-        import ray
-
         if not ray.is_initialized():
             # Ray would print a paragraph about each lost worker, even in a quiet sweep.
             stack.enter_context(patch("ray._private.worker.print_to_stdstream", lambda *args, **kwargs: None))
+            # Under `uv run` it would upload the current directory, and have each worker build an environment.
+            stack.enter_context(patch("ray._private.ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV", False))
             if address == "local":
                 _start(stack)
             else:

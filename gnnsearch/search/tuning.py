@@ -53,6 +53,7 @@ def tune_trials(plan: Plan, ledger: Ledger, watcher: Watcher, should_stop: Calla
                     name=name,
                     storage_path=storage,
                     verbose=0,
+                    progress_reporter=tune.CLIReporter(),  # The one for notebooks leaves an empty box.
                     callbacks=[supervisor],
                     checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
                 ),
