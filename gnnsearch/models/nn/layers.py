@@ -112,12 +112,14 @@ class BatchNorm(nn.Module):
             scale = self.gain * (self.variance + EPSILON).rsqrt()
             x = torch.addcmul(self.bias - self.mean * scale, x, scale)
             return x.relu_() if self.relu else x
-        counts = counts[:, None]
+        counts = counts[:, None].astype(np.float32)
         nodes = counts.sum(2, keepdims=True)
-        shares = on_device(counts / np.maximum(nodes, 1), x.device, np.float32)
-        x, mean, variance = Normalise.apply(x, self.gain, self.bias, shares, self.relu)
+        x, mean, variance = Normalise.apply(
+            x, self.gain, self.bias, on_device(counts / np.maximum(nodes, 1), x.device), self.relu
+        )
         # A single node says nothing about the spread, so it leaves the running statistics as they are.
-        momentum = on_device(self.MOMENTUM * (nodes > 1), x.device, np.float32)
+        factors = np.array([self.MOMENTUM * (nodes > 1), nodes / np.maximum(nodes - 1, 1)], np.float32)
+        momentum, unbiased = on_device(factors, x.device)
         self.mean.lerp_(mean, momentum)
-        self.variance.lerp_(variance * on_device(nodes / np.maximum(nodes - 1, 1), x.device, np.float32), momentum)
+        self.variance.lerp_(variance * unbiased, momentum)
         return x

@@ -44,6 +44,7 @@ class Normalise(torch.autograd.Function):
         torch.addcmul(bias, centred, scale, out=output)
         ctx.save_for_backward(centred, output.relu_() if relu else None, precision, scale, shares)
         ctx.mark_non_differentiable(mean, variance)
+        ctx.set_materialize_grads(False)
         return output, mean, variance
 
     @staticmethod

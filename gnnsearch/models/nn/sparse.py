@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from scipy import sparse
+from scipy.sparse._sparsetools import csr_tocsc
 from torch import Tensor
 
 from gnnsearch.models.nn.rows import Entries, Rows
@@ -29,7 +29,7 @@ class Sparse:
     def __init__(
         self, pointers: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int, device: torch.device
     ) -> None:
-        index = np.int32 if max(len(columns), width) < 2**31 else np.int64
+        index = np.int32 if max(len(pointers), len(columns), width) < 2**31 else np.int64
         self.pointers: np.ndarray = pointers.astype(index, copy=False)
         self.columns: np.ndarray = columns.astype(index, copy=False)
         self.values, self.width, self.device = values, width, device
@@ -37,18 +37,9 @@ class Sparse:
         self._weights = on_device(values, device, np.float32)
 
     @classmethod
-    def of(cls, matrix: sparse.csr_array | sparse.csc_array, device: torch.device) -> Self:
-        """A CSR matrix, or the transpose of a CSC matrix."""
-        return cls(matrix.indptr, matrix.indices, matrix.data, matrix.shape[matrix.format == "csr"], device)
-
-    @classmethod
     def reading(cls, rows: Rows, entries: Entries, device: torch.device) -> Self:
         """The matrix of `entries`, for a signal that holds `rows`."""
         return cls(entries.pointers, rows.places(entries.keys), entries.values, rows.ids.size, device)
-
-    def to_scipy(self, values: np.ndarray | None = None) -> sparse.csr_array:
-        parts = (self.values if values is None else values, self.columns, self.pointers)
-        return sparse.csr_array(parts, shape=(len(self.pointers) - 1, self.width))
 
     def __call__(self, x: Tensor) -> Tensor:
         """The product with [repeats, rows, width], whose repeats are stacked, or with [rows, width]."""
@@ -70,14 +61,18 @@ class Sparse:
 
     @cached_property
     def _transposed(self) -> Sparse:
-        return Sparse.of(self.to_scipy().tocsc(), self.device)
+        return Sparse(*self._by_column(self.values), len(self.pointers) - 1, self.device)
 
     @cached_property
     def _order(self) -> Tensor:
         """Where each entry of the transpose is stored in this matrix."""
-        return on_device(
-            self.to_scipy(np.arange(len(self.columns), dtype=self.columns.dtype)).tocsc().data, self.device
-        )
+        return on_device(self._by_column(np.arange(len(self.columns), dtype=self.columns.dtype))[2], self.device)
+
+    def _by_column(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The kernel of SciPy's `tocsc`. Its matrix classes take longer to check a mini-batch than to transpose it."""
+        parts = np.empty(self.width + 1, self.pointers.dtype), np.empty_like(self.columns), np.empty_like(values)
+        csr_tocsc(len(self.pointers) - 1, self.width, self.pointers, self.columns, values, *parts)
+        return parts
 
     def scaled(self, factors: Tensor) -> Sparse:
         """This matrix with each stored entry multiplied by its factor, for products only."""
