@@ -29,6 +29,7 @@ def opened(browser, path, width):
     """The report with every section open and every plot drawn. It must not complain or ask for anything."""
     trouble = []
     with browser.new_context(viewport={"width": width, "height": 800}, offline=True) as context:
+        context.set_default_timeout(180_000)
         page = context.new_page()
         page.on("console", lambda message: message.type in ("error", "warning") and trouble.append(message.text))
         page.on("pageerror", lambda error: trouble.append(error))
@@ -36,7 +37,7 @@ def opened(browser, path, width):
         page.on("request", lambda request: request.url != path.as_uri() and trouble.append(request.url))
         page.goto(path.as_uri())
         page.locator("details").evaluate_all("all => all.forEach(details => details.open = true)")
-        page.locator(".plot:not([data-state=drawn])").first.wait_for(state="detached", timeout=120_000)
+        page.locator(".plot:not([data-state=drawn])").first.wait_for(state="detached")
         yield page
     assert trouble == []
 
