@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from gnnsearch.cli.site import RUNS, Address, Assignments, SweepFile, TrackingUri, Workspace, site
-from gnnsearch.cli.sweeps import load
 
 Day = Annotated[
     datetime | None, typer.Option("--date", formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="Default: today.")
@@ -24,9 +23,10 @@ def nightly(
     tracking_uri: TrackingUri = None,
 ) -> None:
     """Search tonight's data, defend the champion, and exit with 3 if it has regressed."""
-    loaded = load(sweep, assignments)
     where = site(workspace, address, tracking_uri)
-    from gnnsearch.workflows.nightly import run_night
+    from gnnsearch.spec.overrides import parse_assignments
+    from gnnsearch.workflows.nightly import load_for_night, run_night
 
-    status = run_night(loaded, where, day.date() if day else date.today(), accept=accept)
-    raise typer.Exit(status.exit_status or 0)
+    tonight = day.date() if day else date.today()
+    loaded = load_for_night(sweep, parse_assignments(assignments or ()), where, tonight)
+    raise typer.Exit(run_night(loaded, where, tonight, accept=accept).exit_status or 0)

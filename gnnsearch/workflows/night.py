@@ -3,20 +3,24 @@
 from collections.abc import Callable, Sequence
 from datetime import date
 from functools import cached_property
-from typing import TypeAlias, get_args
+from typing import Any, TypeAlias, get_args
+
+import numpy as np
 
 from gnnsearch.analysis.promotion import LEVEL
 from gnnsearch.analysis.words import listed
+from gnnsearch.data.graph import Dataset
 from gnnsearch.data.splits import SplitOptions
 from gnnsearch.errors import InputError
 from gnnsearch.search.folder import SweepFolder, differences, slug
 from gnnsearch.search.record import SweepRecord, TrialRecord
 from gnnsearch.spec.plan import Plan, make_plan
+from gnnsearch.spec.sections import Evaluate
 from gnnsearch.spec.sweep import Sweep
 from gnnsearch.tracking.runs import key
 from gnnsearch.workflows.concluding import unfinished_cells
 from gnnsearch.workflows.night_changes import data_changes, sweep_changes
-from gnnsearch.workflows.night_match import match_plan
+from gnnsearch.workflows.night_match import match_plan, reseeded
 from gnnsearch.workflows.night_splits import Members, tonights_splits
 from gnnsearch.workflows.night_verdict import Judge
 from gnnsearch.workflows.nights import Nights, Ruling, Status, Verdict, lineage
@@ -24,8 +28,6 @@ from gnnsearch.workflows.sweeping import earlier_trials
 
 WARM_NIGHTS = 3
 EXIT_STATUS = {"regression": 3, "failed": 1}
-SCORING = [*(f"evaluate.{name}" for name in SplitOptions.model_fields), "evaluate.metric"]
-"""Scores under other values of these could not be compared with the champion's."""
 
 Runner: TypeAlias = Callable[[Plan, SweepFolder, Sequence[TrialRecord]], None]
 """Runs the trials that a folder lacks, starting warm from some earlier ones."""
@@ -41,11 +43,10 @@ class Night:
         self._reigning = {
             name: champion for name, line in self._lineages.items() if line and (champion := line[-1][2].champion)
         }
-        self._refuse_other_scoring(sweep)
         self._members = {
             name: Members.read(nights.folder(line[-1][0]), line[-1][1]) for name, line in self._lineages.items() if line
         }
-        self.plan = make_plan(sweep, lambda data, *how: tonights_splits(self._members.get(data.name), data, *how))
+        self.plan = reseeded(make_plan(sweep, self._split), day)
 
     def play(self, run: Runner, command: str) -> None:
         """Runs or resumes the search and then the match. The night's folder must have been begun."""
@@ -87,8 +88,8 @@ class Night:
         """Each dataset's latest sound nights, oldest first. Scores on broken data would mislead the search."""
         days: dict[date, set[str]] = {}
         for line in self._lineages.values():
-            crowned = [(day, name, v) for day, name, v in line if v.outcome != "regression" or _crowns(v, day)]
-            for day, name, _ in crowned[-WARM_NIGHTS:]:
+            sound = [(day, name, v) for day, name, v in line if v.outcome != "regression" or _crowns(v, day)]
+            for day, name, _ in sound[-WARM_NIGHTS:]:
                 days.setdefault(day, set()).add(name)
         trials = [t for day in sorted(days) for t in _trials_on(self.nights.folder(day).read(), days[day])]
         return trials or earlier_trials(self.plan.sweep)
@@ -121,17 +122,22 @@ class Night:
                 changes += data_changes(self.nights.folder(day), name_then, self.folder, name)
         return changes
 
-    def _refuse_other_scoring(self, sweep: Sweep) -> None:
-        if not self._judged:
-            return
-        last = self.nights.folder(self._judged[-1].date)
-        before = last.read_manifest()["identity"]
-        now = {f"evaluate.{name}": value for name, value in sweep.evaluate.model_dump(mode="json").items()}
-        if changes := differences(*({name: side[name] for name in SCORING} for side in (before, now))):
-            raise InputError(
-                f"{'; '.join(changes)}: the splits and the metric must stay as they were on earlier nights. Begin "
-                f"a new series with --set name=NEW --set search.warm_start={last.path.absolute()}"
-            )
+    def _split(self, dataset: Dataset, options: SplitOptions, seed: int) -> np.ndarray:
+        if line := self._lineages[dataset.name]:
+            last = self.nights.folder(line[-1][0])
+            before = Evaluate.model_validate(last.read_manifest()["sweep"]["evaluate"])
+            if changes := differences(_scoring(before, dataset), _scoring(options, dataset)):
+                raise InputError(
+                    f"{'; '.join(changes)}: the splits and the metric must stay as they were on earlier nights. Begin "
+                    f"a new series with --set name=NEW --set search.warm_start={last.path.absolute()}"
+                )
+        return tonights_splits(self._members.get(dataset.name), dataset, options, seed)
+
+
+def _scoring(evaluate: SplitOptions, dataset: Dataset) -> dict[str, Any]:
+    """The settings under whose other values no score could be compared with the champion's."""
+    values = evaluate.resolved(dataset.outline).model_dump(mode="json")
+    return {name: values[name] for name in SplitOptions.model_fields} | {"metric": values["metric"] or dataset.metric}
 
 
 def _crowns(verdict: Verdict, day: date) -> bool:

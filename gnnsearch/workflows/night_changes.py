@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gnnsearch.analysis.words import count
-from gnnsearch.data.graph import TEST, UNUSED
+from gnnsearch.data.graph import TEST, TRAIN, VAL
 from gnnsearch.search.folder import SweepFolder, differences
 from gnnsearch.search.record import DatasetRecord
 from gnnsearch.spec.plan import BUDGETS
@@ -34,7 +34,7 @@ def _item_changes(old: DatasetRecord, new: DatasetRecord, old_ids: list[str], ne
     was = np.array([places.get(name, -1) for name in new_ids])
     stayed, was = np.flatnonzero(was >= 0), was[was >= 0]
     roles = new.splits[:, stayed]
-    moved = (old.splits[:, was] == TEST) & (roles != TEST) & (roles != UNUSED)
+    moved = (old.splits[:, was] == TEST) & np.isin(roles, (TRAIN, VAL))
     counts = [
         (len(new_ids) - len(stayed), new.task, "added"),
         (len(old_ids) - len(stayed), new.task, "removed"),

@@ -54,14 +54,20 @@ def match_plan(plan: Plan, searched: SweepRecord, nights: Nights, champions: Map
         evaluate=plan.sweep.evaluate.model_copy(update={"nested": False, "reveal": False}),
         search=Search(method="grid", scheduler="none", seed=search.seed, trial_minutes=search.trial_minutes),
     )
-    seed = search.seed + (day.toordinal() << 32)
-    return Plan(sweep, cells, {name: _reseeded(problem, seed) for name, problem in plan.problems.items()})
+    problems = {name: _validating(problem) for name, problem in plan.problems.items()}
+    return reseeded(Plan(sweep, cells, problems), day, match=True)
 
 
-def _reseeded(problem: Problem, seed: int) -> Problem:
+def reseeded(plan: Plan, day: date, *, match: bool = False) -> Plan:
+    """With repeat seeds that no other search or match has, so that nobody's luck lasts beyond it."""
+    seed = plan.sweep.search.seed + ((2 * day.toordinal() + match) << 32)
+    problems = {name: replace(p, seeds=repeat_seeds(seed, len(p.splits))) for name, p in plan.problems.items()}
+    return replace(plan, problems=problems)
+
+
+def _validating(problem: Problem) -> Problem:
     splits = np.tile(problem.splits, (math.ceil(FEWEST_SEEDS / len(problem.splits)), 1))
-    seeds = repeat_seeds(seed, len(splits))
-    return replace(problem, splits=splits, seeds=seeds, held_out_role=VAL, test_curves=False)
+    return replace(problem, splits=splits, held_out_role=VAL, test_curves=False)
 
 
 def _only(winner: Exported, outline: Outline, place: Place) -> Space:

@@ -2,19 +2,20 @@
 
 import shlex
 import signal
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from gnnsearch.errors import GnnsearchError, InputError
 from gnnsearch.search.connection import connected
 from gnnsearch.search.folder import SweepFolder, differences, slug
 from gnnsearch.search.record import SweepRecord, TrialRecord
+from gnnsearch.spec.document import Document
 from gnnsearch.spec.plan import Plan
-from gnnsearch.spec.sweep import Sweep
+from gnnsearch.spec.sweep import Sweep, load_sweep
 from gnnsearch.tracking import outcome as outcomes
 from gnnsearch.tracking.outcome import Outcome
 from gnnsearch.tracking.settings import redacted
@@ -26,11 +27,13 @@ from gnnsearch.workflows.night_pruning import prune
 from gnnsearch.workflows.nights import MATCH, STATUS, Nights, Status, trend
 from gnnsearch.workflows.sweeping import Site, opened, search
 
+LOCK = ".nightly-lock"
+
 
 def run_night(sweep: Sweep, site: Site, day: date, *, accept: bool = False) -> Status:
     """Runs, resumes or repeats a night, and prints its summary."""
-    nights = Nights(site.workspace.expanduser() / sweep.name)
-    with SweepFolder(nights.path).locked(".nightly-lock"):
+    nights = Nights(site.workspace / sweep.name)
+    with SweepFolder(nights.path).locked(LOCK):
         judged = next((status for status in nights.judged() if status.date == day), None)
         later = [other for other in nights.begun() if other > day]
         if later and (accept or not judged):
@@ -49,6 +52,20 @@ def run_night(sweep: Sweep, site: Site, day: date, *, accept: bool = False) -> S
                 status = _publish(_checked(Night(sweep, nights, day)), site, accept=accept)
     site.console.print(f"\n{sweep.name} {day}: {status.outcome}\n{status.summary}")
     return status
+
+
+def load_for_night(file: str, overrides: Mapping[str, Any], site: Site, day: date) -> Sweep:
+    """A sweep that does not load, as when tonight's export is missing, is a failed night of those that it has had."""
+    try:
+        return load_sweep(file, overrides)
+    except InputError as error:
+        with suppress(InputError, OSError):
+            document = Document.read(file)
+            nights = Nights(site.workspace / str(overrides.get("name") or document.values.get("name", document.name)))
+            if (begun := nights.begun()) and begun[-1] <= day:
+                with SweepFolder(nights.path).locked(LOCK):
+                    _record_failure(nights, day, error)
+        raise
 
 
 def _publish(night: Night, site: Site, status: Status | None = None, *, accept: bool = False) -> Status:
@@ -122,14 +139,19 @@ def _recorded(nights: Nights, day: date) -> Iterator[None]:
     """Keeps `status.json` true of a night that never reaches its verdict."""
     try:
         nights.write(Status(date=day, outcome="running"))
-        yield
     except OSError as error:
         raise GnnsearchError(f"could not write the night in {nights.folder(day).path}: {error}") from error
+    try:
+        yield
     except (Exception, KeyboardInterrupt) as error:
-        with suppress(OSError):  # The first error is the one to tell.
-            if all(judged.date != day for judged in nights.judged()):
-                nights.write(_unjudged(day, error))
+        _record_failure(nights, day, error)
         raise
+
+
+def _record_failure(nights: Nights, day: date, error: BaseException) -> None:
+    with suppress(OSError):  # The first error is the one to tell.
+        if all(judged.date != day for judged in nights.judged()):
+            nights.write(_unjudged(day, error))
 
 
 def _unjudged(day: date, error: BaseException) -> Status:

@@ -7,6 +7,7 @@ import numpy as np
 from gnnsearch.data.graph import TEST
 from gnnsearch.features.base import Context
 from gnnsearch.features.cache import DiskStore
+from gnnsearch.search.exported import read_exports
 from gnnsearch.search.ledger import Ledger
 from gnnsearch.search.worker import Worker
 from gnnsearch.spec.sweep import load_sweep
@@ -70,7 +71,5 @@ def night_here(workspace, number, sweep, *, run=run_here, accept=False):
 
 def held_out_ids(workspace, number):
     """The test nodes that the night's search really had, from its stored winner."""
-    from gnnsearch.search.exported import read_exports
-
     problem = read_exports(Nights(workspace / "watch").folder(day(number)).best)[0].problem()
     return set(np.array(problem.dataset.ids)[(problem.splits == TEST).all(axis=0)])

@@ -38,8 +38,8 @@ def test_an_unchanged_night_keeps_the_champion_and_says_little(tmp_path, shop, n
     assert second.changes == [] and len(second.summary) < 200
     searches, matches = ([of(day(number)).read() for number in (1, 2)] for of in (nights.folder, nights.match))
     assert (searches[0].datasets["shop"].splits == searches[1].datasets["shop"].splits).all()
-    seeds = [seed for record in (searches[0], *matches) for seed in record.datasets["shop"].seeds]
-    assert len(set(seeds)) == len(seeds) == 3 + 6 + 6
+    seeds = [seed for record in (*searches, *matches) for seed in record.datasets["shop"].seeds]
+    assert len(set(seeds)) == len(seeds) == 3 + 3 + 6 + 6
     old, new = ([trial.params for trial in record.trials] for record in searches)
     assert new[0] == champion(first).params and new[1] not in old
 
@@ -152,8 +152,35 @@ def test_each_dataset_has_its_own_champion_among_its_cells(tmp_path, shop, night
 
 def test_other_splits_are_refused(tmp_path, shop):
     night_here(tmp_path, 1, sweep_of(shop))
-    with pytest.raises(InputError, match=r"evaluate\.repeats: 3 -> 4"):
+    with pytest.raises(InputError, match="repeats: 3 -> 4"):
         night_here(tmp_path, 2, sweep_of(shop, evaluate={"repeats": 4}))
+    spelt_out = {"repeats": 3, "split": "holdout", "metric": "accuracy"}
+    assert night_here(tmp_path, 2, sweep_of(shop, evaluate=spelt_out)).outcome == "kept"
+
+
+def test_a_split_column_is_followed(tmp_path, shop):
+    header, *rows = Path(shop["nodes"]).read_text().splitlines()
+    for number, trained in ((1, 70), (2, 80)):
+        parts = ["val"] * 40 + ["train"] * trained + ["test"] * (110 - trained)
+        Path(shop["nodes"]).write_text("\n".join(map(",".join, zip([header, *rows], ["part", *parts], strict=True))))
+        status = night_here(tmp_path, number, sweep_of(shop, evaluate={"split": {"column": "part"}, "repeats": 1}))
+    assert status.changes == ["shop: 10 test nodes moved out by the data's own split"]
+    assert held_out_ids(tmp_path, 2) == {row.split(",")[0] for row in rows[120:]}
+
+
+def test_a_graph_task_scored_by_roc_auc(tmp_path):
+    """Paths and stars of five nodes."""
+    edges = [(5 * g + (1 if g % 2 else end - 1), 5 * g + end) for g in range(30) for end in range(2, 6)]
+    files = {
+        "A": [f"{u}, {v}" for u, v in edges],
+        "graph_indicator": [str(1 + node // 5) for node in range(150)],
+        "graph_labels": [str(g % 2) for g in range(30)],
+    }
+    for name, lines in files.items():
+        (tmp_path / f"shapes_{name}.txt").write_text("\n".join(lines))
+    evaluate = {"split": "kfold", "repeats": 3, "metric": "roc_auc"}
+    sweep = sweep_of({"tu": str(tmp_path)}, features="degree", evaluate=evaluate)
+    assert [night_here(tmp_path, number, sweep).outcome for number in (1, 2)] == ["first", "kept"]
 
 
 def test_keep_removes_losing_weights_only(tmp_path, shop, nights):
