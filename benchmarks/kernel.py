@@ -61,9 +61,9 @@ def trial(problem: Problem, model: Model, train: TrainOptions | None = None) -> 
     return training, 100 * float(val.mean()), time.process_time() - began
 
 
-def small_problems() -> Iterator[Problem]:
+def problems(*names: str) -> Iterator[Problem]:
     yield problem_of(SPARSE.load(), 3, **FEW_LABELS)
-    for name in ("wisconsin", "airports-europe", "chameleon-filtered", "cora"):
+    for name in names:
         yield problem_of(Benchmark(name=name).load(), 3)
 
 
@@ -83,7 +83,7 @@ def ridge() -> None:
     """The validation scores behind the default."""
     rows = [
         {"dataset": problem.dataset.name, **options, "val": trial(problem, Gntk(**options))[1]}
-        for problem in small_problems()
+        for problem in problems("wisconsin", "chameleon-filtered", "cora")
         for options in grid(activation=["linear", "relu"], ridge=list(RIDGES))
     ]
     table = pd.DataFrame(rows).pivot_table("val", ["activation", "dataset"], "ridge", margins=True)
@@ -116,7 +116,7 @@ def seconds_to_the_top(table: pd.DataFrame, by: str | None = None) -> float:
 
 def ranks() -> None:
     """Whether the kernel orders GCN settings as training does, and whether following it saves time."""
-    for problem in small_problems():
+    for problem in problems("wisconsin", "airports-europe", "chameleon-filtered"):
         rows = []
         for options in grid(**VARIANTS, layers=[8, 4, 2]):
             _, kernel, kernel_seconds = trial(problem, Gntk(**options))
