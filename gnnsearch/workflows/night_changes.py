@@ -15,7 +15,11 @@ from gnnsearch.workflows.night_splits import Members
 
 def sweep_changes(before: SweepFolder, now: SweepFolder) -> list[str]:
     """In the sweep file and in the libraries."""
-    return differences(_settings(before.read_manifest()), _settings(now.read_manifest()))
+    old, new = _settings(before.read_manifest()), _settings(now.read_manifest())
+    # The list of alternatives already tells of one that came or went, and a lone dataset's name is told with its data.
+    told = {key for key in old.keys() ^ new.keys() if key.endswith(".use")}
+    told |= {"dataset"} if len(old["dataset"]) == len(new["dataset"]) == 1 else set()
+    return differences(*({key: side[key] for key in side.keys() - told} for side in (old, new)))
 
 
 def data_changes(before: SweepFolder, name_before: str, now: SweepFolder, name: str) -> list[str]:
@@ -55,5 +59,4 @@ def _settings(manifest: dict[str, Any]) -> dict[str, Any]:
     settings |= {f"search.{key}": sweep["search"][key] for key in BUDGETS}
     settings |= {f"nightly.{key}": value for key, value in sweep["nightly"].items()}
     settings |= {f"{library} version": version for library, version in manifest["versions"].items()}
-    names = sorted(manifest["datasets"])
-    return settings | {"datasets": names if len(names) > 1 else "one"}
+    return settings | {"dataset": sorted(manifest["datasets"])}
