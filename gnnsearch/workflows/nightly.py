@@ -109,7 +109,7 @@ def _play(night: Night, site: Site) -> None:
 def _outcome(record: SweepRecord, status: Status, earlier: list[Status]) -> Outcome:
     """Writes the tables and the report, and returns what MLflow should show."""
     outcome = conclude(record, nights=trend([*earlier, status]))
-    tags, metrics, models, champions = _tags(status), {}, {}, {}
+    tags, metrics, models, champions = _tags(status), dict(outcome.metrics), {}, {}
     for dataset, verdict in status.datasets.items():
         alone = len(status.datasets) == 1
         suffix, path = ("", "champion") if alone else (f".{dataset}", f"champions/{slug(dataset)}")
@@ -122,7 +122,7 @@ def _outcome(record: SweepRecord, status: Status, earlier: list[Status]) -> Outc
         outcome,
         status="FAILED" if status.outcome == "failed" else outcome.status,
         tags=outcome.tags | tags,
-        metrics=outcome.metrics | metrics,
+        metrics=metrics,
         files=[*outcome.files, STATUS],
         models=outcome.models | models,
         sources=dict.fromkeys(models, f"{MATCH}/best"),
