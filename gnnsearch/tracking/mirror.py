@@ -41,7 +41,8 @@ class Mirror:
         self._whole = {part for part, run in existing.items() if run.info.status != "RUNNING"} | self._deleted
         self._crowned = {part for part, run in existing.items() if run.data.tags.get("winner") == "true"}
         name = " ".join(folder.relative_to(workspace).parts)
-        self._parent = self._open("sweep", name, {"kind": "sweep"}, time.time())
+        began = min((trial.ended - trial.seconds for trial in record.trials), default=time.time())
+        self._parent = self._open("sweep", name, {"kind": "sweep"}, began)
         if "sweep" in self._deleted:
             self._client.restore_run(self._parent)
         self._client.update_run(self._parent, status="RUNNING")

@@ -203,7 +203,12 @@ def test_bundled_sweeps_are_valid_and_survive_being_written_out(file):
 
 def test_check_imports_nothing_heavy():
     heavy = "{'torch', 'ray', 'optuna', 'mlflow', 'pandas', 'sklearn'}"
-    program = f"import sys; from gnnsearch.cli import app; app(['check', 'quickstart'], standalone_mode=False); print({heavy} & set(sys.modules))"
+    program = f"""
+import sys
+from gnnsearch.cli import app
+app(['check', 'quickstart'], standalone_mode=False)
+print({heavy} & set(sys.modules))
+"""
     lines = subprocess.check_output([sys.executable, "-c", program], text=True).splitlines()
     assert "36 trials" in lines[-2]
     assert lines[-1] == "set()"

@@ -39,17 +39,18 @@ scores = {}
 for file in Path(sys.argv[1]).glob("*/model.json"):
     winner = load_winner(file.parent)
     problem = winner.problem
-    scores[winner.about["cell"]] = score(winner.probabilities(), problem.dataset.labels, problem.splits, VAL, problem.metric).tolist()
+    val = score(winner.probabilities(), problem.dataset.labels, problem.splits, VAL, problem.metric)
+    scores[winner.about["cell"]] = val.tolist()
 print(json.dumps(scores))
 """
 
 
 def write_graph(folder, seed=0, labelled=True):
-    """Two communities with text ids. The attribute tells them apart too; every tenth node has no label."""
+    """Two communities with text ids. Age hints at them; every tenth node has no label."""
     graph = nx.planted_partition_graph(2, 40, 0.3, 0.01, seed=seed)
     ids = ["007", "7", "NA", "=1+1", *(f"user {number}" for number in range(4, 80))]
     teams = np.repeat(["=red", "blue"], 40)
-    age = np.random.default_rng(seed).normal(np.repeat([30, 50], 40), 3).round(1)
+    age = np.random.default_rng(seed).normal(np.repeat([30, 50], 40), 8).round(1)
     nodes = pd.DataFrame({"name": ids, "age": age, "team": np.where(np.arange(80) % 10 == 9, "", teams)})
     folder.mkdir(exist_ok=True)
     (nodes if labelled else nodes.drop(columns="team")).to_csv(folder / "nodes.csv", index=False)
@@ -103,9 +104,9 @@ def test_features_that_carry_over_predict_on_a_new_graph_and_others_say_why_not(
     old, _, _ = write_graph(tmp_path / "old")
     new, ids, teams = write_graph(tmp_path / "new", seed=1, labelled=False)
     sweep = {"dataset": old | {"label": "team"}, "features": ["original", "eigen"], "compare": "features"}
-    record = search_serially(QUICK | sweep | {"train": {"epochs": 30}}, tmp_path)
+    record = search_serially(QUICK | sweep | {"train": {"epochs": 30, "select": "loss"}}, tmp_path)
     original, eigen = (cell.name for cell in record.cells)
-    assert package.predict(record.folder, new, cell=original).set_index("id").predicted[ids].tolist() == teams.tolist()
+    assert np.mean(package.predict(record.folder, new, cell=original).set_index("id").predicted[ids] == teams) > 0.95
     frames = {
         kind: pd.read_csv(file, dtype={"name": str, "from": str, "to": str}, keep_default_na=False)
         for kind, file in new.items()
@@ -134,11 +135,11 @@ changes = {"plugins": [], "train.epochs": 10, "evaluate.repeats": 2, "search.tri
 result = gnnsearch.run("sweep.yaml", set=changes, dataset=club, quiet=True)
 assert os.environ == before, set(os.environ.items()) ^ set(before.items())
 assert set(result.trials.status) <= {"completed", "pruned"}, result.trials.error.tolist()
-print(len(result.summary), sorted(set(gnnsearch.predict(result.folder).predicted)))
+print(len(result.summary), list(gnnsearch.predict(result.folder)))
 """
     (tmp_path / "script.py").write_text(program)
     done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True)
-    assert (done.stderr, done.stdout) == ("", "1 ['Mr. Hi', 'Officer']\n")
+    assert (done.stderr, done.stdout) == ("", "1 ['id', 'predicted', 'p_Mr. Hi', 'p_Officer']\n")
 
 
 def test_a_plugin_is_found_through_its_entry_point(tmp_path, monkeypatch):
