@@ -117,5 +117,6 @@ class Dataset:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        words = {key: tuple(v) if isinstance(v, list) else v for key, v in to_json(arrays["words"]).items()}
+        stored = to_json(arrays["words"])
+        words: dict[str, Any] = {key: tuple(v) if isinstance(v, list) else v for key, v in stored.items()}
         return cls(graph=Graph.from_arrays(arrays), labels=arrays["labels"], public=arrays.get("public"), **words)

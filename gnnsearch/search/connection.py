@@ -70,13 +70,18 @@ def _start(stack: ExitStack) -> None:
     stack.enter_context(patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"))
     stack.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
     _create_token()
-    with patch.multiple(node.Node, **dict.fromkeys(UNUSED_SERVICES, lambda *args, **kwargs: None)):
+    with ExitStack() as starting:
+        for service in UNUSED_SERVICES:
+            starting.enter_context(patch.object(node.Node, service))
+        # As if the dashboard were not installed, so that the node's agent loads none of it.
+        starting.enter_context(patch("ray._private.utils.get_dashboard_dependency_error", ImportError))
         ray.init(
             address="local",
             include_dashboard=False,
             log_to_driver=False,
             logging_level=logging.CRITICAL,
             _temp_dir=scratch,
+            _system_config={"enable_metrics_collection": False},
         )
 
 

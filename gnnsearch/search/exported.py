@@ -57,6 +57,8 @@ def read_export(folder: Path) -> Exported:
 def read_exports(best: Path) -> list[Exported]:
     exports = [read_export(file.parent) for file in sorted(best.glob(f"*/{MODEL}"))]
     if not exports:
-        raise InputError(f"{best} holds no winner: it is not the folder of a sweep, no trial has finished, "
-            "or it is a night older than nightly.keep")
+        raise InputError(
+            f"{best} holds no winner: it is not the folder of a sweep, no trial has finished, "
+            "or it is a night older than nightly.keep"
+        )
     return exports

@@ -111,8 +111,9 @@ class SweepFolder:
         datasets = {
             name: DatasetRecord(
                 name=name,
-                **stored | {"classes": tuple(stored["classes"]), "seeds": tuple(stored["seeds"])},
-                **read_arrays(self._splits(name)),
+                **stored
+                | {"classes": tuple(stored["classes"]), "seeds": tuple(stored["seeds"])}
+                | read_arrays(self._splits(name)),
             )
             for name, stored in manifest["datasets"].items()
         }

@@ -90,7 +90,8 @@ def frozen(record: TrialRecord, answers: Answers) -> FrozenTrial:
 
 def _record(stored: dict[str, Any]) -> TrialRecord:
     curves = {name: list(map(tuple, curve)) for name, curve in stored["curves"].items()}
-    return TrialRecord(**stored | {"curves": curves, "reports": list(map(tuple, stored["reports"]))})
+    fields: dict[str, Any] = stored | {"curves": curves, "reports": list(map(tuple, stored["reports"]))}
+    return TrialRecord(**fields)
 
 
 def _drop_torn_line(path: Path) -> None:

@@ -1,7 +1,7 @@
 """The worker as Ray Tune sees it."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import ray
 from ray import tune
@@ -23,7 +23,7 @@ class Trial(tune.Trainable):
         import torch
 
         self._hub = ray.get_actor(config["hub"])
-        job: Job = ray.get(self._hub.job.remote())
+        job = cast(Job, ray.get(self._hub.job.remote()))
         if job.version != __version__:
             raise GnnsearchError(f"a node has gnnsearch {__version__}, and the sweep was started with {job.version}")
         torch.set_num_threads(job.threads)
@@ -36,7 +36,7 @@ class Trial(tune.Trainable):
         def context(dataset: str, store: Store) -> Context:
             return Context(store=store, seed=job.seed, device=device, largest=job.largest[dataset])
 
-        self._worker = Worker(lambda dataset: ray.get(job.problems[dataset]), context, files.__getitem__)
+        self._worker: Worker = Worker(lambda dataset: ray.get(job.problems[dataset]), context, files.__getitem__)
         self.reset_config(config)
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:

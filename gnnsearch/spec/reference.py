@@ -14,7 +14,13 @@ from gnnsearch.options import Options
 from gnnsearch.spec.sections import Evaluate, Nightly, Resources, Search
 from gnnsearch.training.options import TrainOptions
 
-PLAIN = {"train": TrainOptions, "evaluate": Evaluate, "search": Search, "resources": Resources, "nightly": Nightly}
+PLAIN: dict[str, type[Options]] = {
+    "train": TrainOptions,
+    "evaluate": Evaluate,
+    "search": Search,
+    "resources": Resources,
+    "nightly": Nightly,
+}
 
 
 def reference() -> str:

@@ -28,7 +28,8 @@ def conclude(record: SweepRecord, *, stopped: bool = False, nights: Sequence[Map
     results = cell_results(record)
     chosen = leaders(results)
     one = len(record.datasets) == 1
-    metrics, tags = {}, {}
+    metrics: dict[str, float] = {}
+    tags: dict[str, str] = {}
     for leader in chosen:
         suffix = "" if one else f".{leader.cell.dataset}"
         metrics |= {f"best_{name}{suffix}": value for name, value in _scores(leader).items()}

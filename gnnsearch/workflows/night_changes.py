@@ -39,7 +39,7 @@ def _item_changes(old: DatasetRecord, new: DatasetRecord, old_ids: list[str], ne
     stayed, was = np.flatnonzero(was >= 0), was[was >= 0]
     roles = new.splits[:, stayed]
     moved = (old.splits[:, was] == TEST) & np.isin(roles, (TRAIN, VAL))
-    counts = [
+    counts: list[tuple[Any, str, str]] = [
         (len(new_ids) - len(stayed), new.task, "added"),
         (len(old_ids) - len(stayed), new.task, "removed"),
         (np.count_nonzero(_label_names(old)[was] != _label_names(new)[stayed]), "label", "changed"),
