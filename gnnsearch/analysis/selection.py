@@ -167,7 +167,7 @@ def _ranked(group: list[CellResult]) -> list[CellResult]:
     finished = [result for result in group if result.winner]
     if not finished:
         return []
-    leader = max(finished, key=lambda result: result.val)
+    leader = max(finished, key=lambda result: (result.val, result.winner and result.winner.key))
     ranked = [replace(leader, standing="best")]
     if leader.test:
         gaps = [(r, difference(r.test, leader.test, paired=True)) for r in finished if r.test and r is not leader]

@@ -37,11 +37,17 @@ def from_object(
     single = _is(graph, "torch_geometric.data", "Data") and not _is(graph, "torch_geometric.data", "Batch")
     if single or _is(graph, "torch.utils.data", "Dataset") or _is(graph, "torch_geometric.data", "Batch"):
         graph = [graph] if single else [graph[index] for index in range(len(graph))]
-    if isinstance(graph, list | tuple) and graph and _is(graph[0], "torch_geometric.data", "Data"):
+    if is_graph_list(graph):
         from gnnsearch.data.own.pyg import from_pyg
 
         return from_pyg(graph, options, name, like)
     raise InputError(f"a graph must be {KINDS}, not this {type(graph).__name__}")
+
+
+def is_graph_list(value: Any) -> bool:
+    """Whether this is a list of PyG graphs, which together are one dataset."""
+    graphs = value if isinstance(value, list | tuple) else ()
+    return bool(graphs) and all(_is(graph, "torch_geometric.data", "Data") for graph in graphs)
 
 
 def _is(value: Any, module: str, name: str) -> bool:

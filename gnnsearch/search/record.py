@@ -126,4 +126,4 @@ def best(trials: Iterable[TrialRecord], repeat: int | None = None) -> TrialRecor
         return trial.val_mean if repeat is None or trial.repeat is not None else trial.val[repeat]
 
     eligible = (t for t in trials if t.status == "completed" and (repeat is None or t.repeat in (None, repeat)))
-    return max(eligible, key=lambda trial: (score(trial), trial.key), default=None)
+    return max(eligible, key=lambda trial: (score(trial), trial.key, -(trial.repeat or 0)), default=None)

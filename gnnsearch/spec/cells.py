@@ -6,8 +6,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from pydantic import ValidationError
+
 from gnnsearch.data.graph import Outline
-from gnnsearch.errors import NotApplicableError
+from gnnsearch.errors import InputError, NotApplicableError
+from gnnsearch.models.base import MODELS
 from gnnsearch.spec.alternatives import Alternative
 from gnnsearch.spec.sections import DEFAULT_TRIALS, MAX_TRIALS
 from gnnsearch.spec.space import MAX_LISTED, Space, like
@@ -63,14 +66,18 @@ def _check_evaluation(sweep: Sweep, dataset: str, outline: Outline) -> None:
 
 def _split(cell: Cell, flat: str, sweep: Sweep, room: int) -> Iterator[Cell]:
     section = flat.split(".")[0]
-    alternatives = cell.space.alternatives[section]
-    groups: dict[str, tuple[dict[str, Any], list[Alternative]]] = {}
+    alternatives, models = cell.space.alternatives[section], cell.space.alternatives["model"]
+    untrained = [model for model in models if not MODELS[model.parts["model"].name].trains]
+    if section == "train" and 0 < len(untrained) < len(models):
+        yield from (_narrowed(cell, {"model": model.label}, [model]) for model in untrained)
+        cell = _narrowed(cell, {}, [model for model in models if model not in untrained])
+    groups: dict[str, tuple[dict[str, Any], dict[str, Alternative]]] = {}
 
     def add(compare: dict[str, Any], alternative: Alternative) -> None:
-        groups.setdefault(repr(compare), (compare, []))[1].append(alternative)
+        groups.setdefault(repr(compare), (compare, {}))[1].setdefault(alternative.label, alternative)
 
     for alternative in alternatives:
-        if flat not in alternative.options:
+        if flat not in alternative.options or not _in_effect(alternative, flat, cell, None):
             add({section: alternative.label} if flat == section or len(alternatives) > 1 else {}, alternative)
             continue
         dimension = alternative.dimension(flat)
@@ -80,10 +87,22 @@ def _split(cell: Cell, flat: str, sweep: Sweep, room: int) -> Iterator[Cell]:
             )
             raise (sweep.place / "compare").error(f"{flat} would give more than {MAX_CELLS:,} cells; {advice}")
         for value in dimension.values:
-            add({flat: value}, alternative.fixed(flat, value))
-    for compare, group in groups.values():
-        space = replace(cell.space, alternatives=cell.space.alternatives | {section: tuple(group)})
-        yield replace(cell, compare=cell.compare | compare, space=space)
+            fixed = alternative.fixed(flat, value)
+            add({flat: [value, *_in_effect(fixed, flat, cell, value)][-1]}, fixed)
+    yield from (_narrowed(cell, compare, list(group.values())) for compare, group in groups.values())
+
+
+def _in_effect(alternative: Alternative, flat: str, cell: Cell, otherwise: Any) -> list[Any]:
+    """An option's values after capping, wherever it is active. `_settled` deals with what does not apply."""
+    try:
+        return [corner.params[flat] for corner in alternative.corners(cell.space.outline) if flat in corner.params]
+    except (InputError, ValidationError):
+        return [otherwise]
+
+
+def _narrowed(cell: Cell, compare: dict[str, Any], group: list[Alternative]) -> Cell:
+    space = replace(cell.space, alternatives=cell.space.alternatives | {group[0].section: tuple(group)})
+    return replace(cell, compare=cell.compare | compare, space=space)
 
 
 def _settled(cell: Cell, sweep: Sweep) -> Cell:
@@ -130,14 +149,13 @@ def _check_start(sweep: Sweep, cells: list[Cell]) -> None:
     """A starting point may lie outside some cells, but one that lies outside all is a mistake."""
     alternatives = [alternative for options in sweep.alternatives.values() for alternative in options]
     valid = {"features", "model", *(flat for alternative in alternatives for flat in alternative.options)}
-    varied = {flat for a in alternatives for flat, dimension in a.dimensions.items() if dimension.size > 1}
     for index, params in enumerate(sweep.search.start):
         place = sweep.place / "search" / "start" / index
         place.mapping(params, "option", valid)
         space = next((cell.space for cell in cells if cell.space.holds(params)), cells[0].space)
         with place.blamed():
             drawn = space.draw(like(params)).params
-        for flat in params.keys() & drawn.keys() - varied:
+        for flat in params.keys() & drawn.keys() - sweep.varied:
             if params[flat] != drawn[flat]:
                 raise (place / flat).error(f"{params[flat]!r} is outside the search space, which fixes {drawn[flat]!r}")
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gnnsearch.data.graph import Dataset
+from gnnsearch.data.objects import from_object, is_graph_list
 from gnnsearch.data.sources import BENCHMARKS, FILE_SOURCES, GENERATORS, Benchmark, Source
 from gnnsearch.errors import InputError, unknown
 from gnnsearch.spec.document import Document, Place
@@ -29,7 +30,8 @@ class InMemory(Source):
 
 def parse_datasets(raw: Any, place: Place, split_column: str | None = None) -> dict[str, Source]:
     """Sources by the names that tables give them."""
-    entries = [(entry, place / i) for i, entry in enumerate(raw)] if isinstance(raw, list) else [(raw, place)]
+    several = isinstance(raw, list) and not is_graph_list(raw)
+    entries = [(entry, place / i) for i, entry in enumerate(raw)] if several else [(raw, place)]
     if raw is None or not entries:
         raise place.error("a sweep needs a dataset, as in `dataset: cora`")
     sources: dict[str, Source] = {}
@@ -50,13 +52,12 @@ def with_files_read(sources: dict[str, Source]) -> dict[str, Source]:
 def is_object(raw: Any) -> bool:
     """Whether an entry is, or holds, a graph or data frame from a Python program."""
     plain = str | Path | int | float | date | list | tuple | dict | None
-    return any(not isinstance(value, plain) for value in (raw.values() if isinstance(raw, dict) else [raw]))
+    values = raw.values() if isinstance(raw, dict) else [raw]
+    return any(not isinstance(value, plain) or is_graph_list(value) for value in values)
 
 
 def _parse_entry(raw: Any, place: Place, split_column: str | None) -> list[tuple[str, Source]]:
     if is_object(raw):
-        from gnnsearch.data.objects import from_object
-
         with place.blamed():
             dataset = raw if isinstance(raw, Dataset) else from_object(raw, split_column=split_column)
         return [(dataset.name, InMemory(dataset=dataset))]

@@ -92,7 +92,7 @@ def parse_value(cls: type[Options], option: str, raw: Any, place: Place) -> Any:
         value = _adapter(cls, option).validate_python(raw)
     place.refuse_boolean(raw, value)
     if isinstance(value, Path):
-        value = place.resolve(value)
+        value = place.resolve(value).resolve()
         if not value.is_file():
             raise place.error(f"there is no file {value}")
     return tuple(value) if isinstance(value, list) else value

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self, TypeAlias, TypeVar
 
+import numpy as np
 from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
@@ -39,7 +40,8 @@ class Document:
         values, lines = parse_yaml(path.read_bytes(), str(path))
         if not isinstance(values, dict):
             raise InputError(f"{path}: a sweep file is a mapping with at least a line such as `dataset: cora`")
-        return cls(values, path.stem, path.absolute().parent, {keys: f"{path}:{line}" for keys, line in lines.items()})
+        folder = path.absolute().parent if path == Path(sweep).expanduser() else Path.cwd()
+        return cls(plain(values), path.stem, folder, {keys: f"{path}:{line}" for keys, line in lines.items()})
 
     def put(self, keys: Keys, value: Any, place: str) -> None:
         """Replaces one value, creating the mappings above it."""
@@ -113,6 +115,15 @@ class Place:
             raise
         except InputError as error:
             raise self.error(f"{context}{error}") from None
+
+
+def plain(value: Any) -> Any:
+    """What a sweep file would hold: NumPy's values become Python's, tuples and ranges lists, and keys text."""
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if isinstance(value, list | tuple | range):
+        return [plain(item) for item in value]
+    return {str(key): plain(item) for key, item in value.items()} if isinstance(value, dict) else value
 
 
 def dotted(keys: Keys) -> str:

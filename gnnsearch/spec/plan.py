@@ -47,16 +47,19 @@ class Plan:
 
     @cached_property
     def identity(self) -> dict[str, Any]:
-        """What must not change when the sweep resumes, by dotted key. Files count by their contents."""
+        """What must not change when the sweep resumes, by dotted key.
+
+        Data and plugins count by their contents. An option's file counts by its path too, since that names its trials.
+        """
         sweep = self.sweep
         identity: dict[str, Any] = {f"dataset.{name} (contents)": value for name, value in self.digests.items()}
         for section, alternatives in sweep.alternatives.items():
-            identity[section] = sorted(alternative.label for alternative in alternatives)
+            identity[section] = [alternative.label for alternative in alternatives]
             for alternative in alternatives:
                 branch = section if section == "train" else f"{section}.{alternative.label}"
                 identity[f"{branch}.use"] = [cls.name for cls in alternative.parts.values()]
                 for flat, dimension in alternative.dimensions.items():
-                    values = list(map(_content, dimension.values)) if isinstance(dimension, Choice) else dimension
+                    values = list(map(_pinned, dimension.values)) if isinstance(dimension, Choice) else dimension
                     identity[branch + flat.removeprefix(section)] = values
         identity |= {f"plugins.{file.name} (contents)": _content(file) for file in sweep.plugins}
         identity |= {f"evaluate.{key}": value for key, value in sweep.evaluate}
@@ -100,5 +103,9 @@ def repeat_seeds(seed: int, repeats: int) -> tuple[int, ...]:
     return tuple((np.random.SeedSequence(seed).generate_state(repeats) >> 1).tolist())
 
 
-def _content(value: Any) -> Any:
-    return sha256(value.read_bytes()).hexdigest()[:16] if isinstance(value, Path) else value
+def _content(file: Path) -> str:
+    return sha256(file.read_bytes()).hexdigest()[:16]
+
+
+def _pinned(value: Any) -> Any:
+    return f"{value} ({_content(value)})" if isinstance(value, Path) else value

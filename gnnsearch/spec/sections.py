@@ -1,5 +1,6 @@
 """The sections of a sweep file that are not searched."""
 
+import math
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -42,7 +43,7 @@ class Evaluate(SplitOptions):
     @field_validator("test", mode="before")
     @classmethod
     def _a_count(cls, test: Any) -> Any:
-        if test is not None and (not isinstance(test, int | float) or test < 1):
+        if test is not None and (not isinstance(test, int | float) or not 1 <= test < math.inf):
             raise ValueError("expected a number of test items, or false")
         return int(test) if test and test == int(test) else test
 

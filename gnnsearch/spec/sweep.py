@@ -15,7 +15,7 @@ from gnnsearch.spec.alternatives import Alternative, as_mapping, parse_alternati
 from gnnsearch.spec.configuration import SECTIONS
 from gnnsearch.spec.datasets import is_object, parse_datasets
 from gnnsearch.spec.dimensions import Choice
-from gnnsearch.spec.document import Document, Place
+from gnnsearch.spec.document import Document, Place, plain
 from gnnsearch.spec.overrides import override
 from gnnsearch.spec.plugins import load_plugins
 from gnnsearch.spec.sections import Evaluate, Nightly, Resources, Search
@@ -46,6 +46,12 @@ class Sweep:
         return self.alternatives | {"features": parse_alternatives("features", FEATURES_WITHOUT_ATTRIBUTES, self.place)}
 
     @property
+    def varied(self) -> set[str]:
+        """The flat names of the options that some alternative searches."""
+        alternatives = (alternative for options in self.alternatives.values() for alternative in options)
+        return {flat for a in alternatives for flat, dimension in a.dimensions.items() if dimension.size > 1}
+
+    @property
     def files(self) -> tuple[Path, ...]:
         """The user's files that trials need: plugins, and options such as a checkpoint."""
         dimensions = (d for options in self.alternatives.values() for a in options for d in a.dimensions.values())
@@ -64,9 +70,9 @@ class Sweep:
 
 def load_sweep(sweep: str | Path | Mapping[str, Any], overrides: Mapping[str, Any] | None = None) -> Sweep:
     """Validates a sweep: a file, a bundled sweep's name, or a file's contents. `overrides` has dotted keys."""
-    document = Document(dict(sweep)) if isinstance(sweep, Mapping) else Document.read(sweep)
+    document = Document(plain(dict(sweep))) if isinstance(sweep, Mapping) else Document.read(sweep)
     root = Place(document)
-    overrides = dict(overrides or {})
+    overrides = plain(dict(overrides or {}))
     if "plugins" in overrides:
         override(document, "plugins", overrides.pop("plugins"), DEFAULTS)
     plugins = tuple(root.resolve(Path(f)) for f in _names(document.values.get("plugins"), root / "plugins"))
@@ -118,6 +124,6 @@ def _compared(raw: Any, alternatives: dict[str, tuple[Alternative, ...]], place:
 
 
 def _describe(raw: Any) -> Any:
-    if isinstance(raw, list):
-        return [_describe(entry) for entry in raw]
-    return f"a {type(raw).__name__} from Python" if is_object(raw) else raw
+    if is_object(raw):
+        return f"a {type(raw).__name__} from Python"
+    return [_describe(entry) for entry in raw] if isinstance(raw, list) else raw

@@ -11,7 +11,7 @@ import numpy as np
 from ruamel.yaml import YAML
 
 from gnnsearch.data.graph import TRAIN, Dataset, Outline
-from gnnsearch.data.splits import make_splits
+from gnnsearch.data.splits import SplitOptions, make_splits
 from gnnsearch.errors import InputError
 from gnnsearch.files import atomic
 from gnnsearch.spec.alternatives import parse_alternatives
@@ -32,7 +32,8 @@ HEADER = """\
 def design_sweep(entry: Any, name: str | None, minutes: float, changes: Mapping[str, Any]) -> tuple[Sweep, str]:
     """The sweep for one dataset, and a line on what was seen of it."""
     reading = {key: value for key, value in changes.items() if key.split(".")[0] in ("dataset", "evaluate")}
-    (title, source), *others = load_sweep({"dataset": entry}, reading).datasets.items()
+    asked = load_sweep({"dataset": entry}, reading)
+    (title, source), *others = asked.datasets.items()
     if others:
         raise InputError("auto takes one dataset")
     dataset = source.load()
@@ -44,7 +45,7 @@ def design_sweep(entry: Any, name: str | None, minutes: float, changes: Mapping[
         "features": _usable("features", recipe["features"], outline),
         "model": _usable("model", recipe["model"], outline),
         "train": recipe["train"],
-        "evaluate": _evaluation(outline, changes),
+        "evaluate": _evaluation(outline, asked.evaluate),
         "search": {"method": "bayes", "minutes": minutes},
     }
     draft = load_sweep(values, changes)
@@ -52,7 +53,7 @@ def design_sweep(entry: Any, name: str | None, minutes: float, changes: Mapping[
     kind = None if alike is None else "alike" if alike > 0.4 else "unlike"
     ordered = sorted(recipe["start"], key=lambda point: point.get("suits", kind) != kind)
     start = _within(draft, outline, [{key: v for key, v in point.items() if key != "suits"} for point in ordered])
-    sweep = load_sweep(values, {"search.start": start, **changes})
+    sweep = load_sweep(values, {"search.start": start, **changes, **_absolute_paths(draft)})
     seen = f"{outline.nodes:,} nodes, {outline.classes} classes, {outline.attributes:,} attribute columns"
     seen += "" if alike is None else f"; training neighbours are mostly {kind} (adjusted homophily {alike:.2f})"
     return replace(sweep, datasets={title: InMemory(dataset=dataset)}), f"{title}: {seen}"
@@ -86,15 +87,28 @@ def homophily(dataset: Dataset, known: np.ndarray) -> float | None:
     return float((np.mean(labels[edges.row] == labels[edges.col]) - chance) / (1 - chance)) if chance < 1 else None
 
 
-def _evaluation(outline: Outline, changes: Mapping[str, Any]) -> dict[str, Any]:
+def _evaluation(outline: Outline, asked: SplitOptions) -> dict[str, Any]:
     """Ten splits, or fewer where one is precise already and ten would leave time for few trials."""
     size = outline.nodes + outline.edges / 10
-    if any(key.startswith("evaluate") and key.split(".")[-1] not in ("repeats", "metric", "test") for key in changes):
+    if asked.split:
         return {}
-    if outline.task == "graph" and size < 100_000 and outline.items >= 50:
+    sized = asked.fractions or asked.train_per_class or asked.val or asked.test
+    if outline.task == "graph" and size < 100_000 and outline.items >= 50 and not sized and asked.repeats > 1:
         return {"split": "kfold", "repeats": 10}
     repeats = 10 if size < 30_000 else 3 if size < 300_000 else 1
-    return {"split": "public" if outline.public_splits else "random", "repeats": repeats}
+    return {"split": "public" if outline.public_splits and not sized else "random", "repeats": repeats}
+
+
+def _absolute_paths(sweep: Sweep) -> dict[str, Any]:
+    """Changes that keep the user's files in reach of a sweep file that lies in another folder."""
+    (source,) = sweep.datasets.values()
+    options = (
+        [(f"dataset.{k}", v) for k, v in source] if isinstance(sweep.place.document.values["dataset"], dict) else []
+    )
+    paths = {
+        key: str(v) for key, v in [*options, ("search.warm_start", sweep.search.warm_start)] if isinstance(v, Path)
+    }
+    return paths | ({"plugins": list(map(str, sweep.plugins))} if sweep.plugins else {})
 
 
 def _usable(section: str, alternatives: dict[str, Any], outline: Outline) -> dict[str, Any]:
@@ -108,8 +122,19 @@ def _usable(section: str, alternatives: dict[str, Any], outline: Outline) -> dic
 
 
 def _within(sweep: Sweep, outline: Outline, points: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The points whose feature and model are searched, without the values that `--set` has ruled out."""
     spaces = [cell.space for cell in plan_cells(sweep, {"": outline}) if not cell.skipped]
-    return [point for point in points if any(space.holds(point) for space in spaces)]
+
+    def held(point: dict[str, Any]) -> bool:
+        return any(space.holds(point) for space in spaces)
+
+    kept = []
+    for point in points:
+        if held(chosen := {key: value for key, value in point.items() if "." not in key}):
+            kept.append(
+                chosen | {key: v for key, v in point.items() if key in sweep.varied and held(chosen | {key: v})}
+            )
+    return kept
 
 
 def _without_budgets(values: dict[str, Any]) -> dict[str, Any]:

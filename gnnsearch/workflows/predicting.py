@@ -1,5 +1,6 @@
 """Predictions from a stored winner."""
 
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 from rich.console import Console
 
+from gnnsearch.analysis.selection import cell_results
 from gnnsearch.analysis.spreadsheet import write_csv
 from gnnsearch.data.base import Like
 from gnnsearch.data.graph import Dataset
@@ -16,6 +18,7 @@ from gnnsearch.errors import GnnsearchError, InputError, unknown
 from gnnsearch.features.base import Context
 from gnnsearch.features.cache import DiskStore
 from gnnsearch.search.exported import MODEL, Exported, read_export, read_exports
+from gnnsearch.search.folder import SweepFolder
 from gnnsearch.spec.datasets import is_object, one_source
 from gnnsearch.training.bundle import probabilities
 from gnnsearch.workflows.nights import Nights
@@ -65,9 +68,10 @@ class Winner:
             raise InputError(
                 f"the winner classifies {task}s, but this dataset is for classifying {dataset.graph.task}s"
             )
-        same = (dataset.graph.structure_digest, dataset.ids) == (searched.graph.structure_digest, searched.ids)
         bound = [feature.name for feature in features if not feature.transfers(task)]
-        if bound and not same:
+        if bound and task == "node":
+            dataset = _in_order_of(searched, dataset)
+        if bound and (dataset.graph.structure_digest, dataset.ids) != (searched.graph.structure_digest, searched.ids):
             raise InputError(
                 f"the winner of {self.about['cell']} cannot predict on another graph: it uses {' and '.join(bound)}, "
                 "whose columns are coordinates within the searched graph and mean something else on any other. "
@@ -75,6 +79,17 @@ class Winner:
                 "over, such as original, structure and degree_buckets"
             )
         return dataset
+
+
+def _in_order_of(searched: Dataset, dataset: Dataset) -> Dataset:
+    """The dataset in the searched one's order, if it is that graph with its nodes listed otherwise."""
+    if not searched.ids or not dataset.ids or set(searched.ids) != set(dataset.ids):
+        return dataset
+    order, graph = pd.Index(dataset.ids).get_indexer(pd.Index(searched.ids)), dataset.graph
+    if (graph.adjacency[order][:, order] != searched.graph.adjacency).nnz:
+        return dataset
+    graph = replace(searched.graph, attributes=None if graph.attributes is None else graph.attributes[order])
+    return replace(dataset, graph=graph, ids=searched.ids, labels=dataset.labels[order], public=None)
 
 
 def load_winner(folder: str | Path, cell: str | None = None) -> Winner:
@@ -94,7 +109,15 @@ def load_winner(folder: str | Path, cell: str | None = None) -> Winner:
         raise InputError(
             f"the sweep has several datasets, so name a dataset or a cell with --cell: {', '.join(exports)}"
         )
-    return Winner(max(chosen, key=lambda e: (fmean(e.about["val"]), e.about["key"])))
+    val = _nested_scores(SweepFolder(chosen[0].folder.parent.parent))
+    return Winner(max(chosen, key=lambda e: (val.get(e.about["cell"], fmean(e.about["val"])), e.about["key"])))
+
+
+def _nested_scores(sweep: SweepFolder) -> dict[str, float]:
+    """What the tables rank nested cells by. A stored winner knows only the score of its own split."""
+    if not sweep.manifest.is_file() or not sweep.read_manifest()["sweep"]["evaluate"]["nested"]:
+        return {}
+    return {result.cell.name: result.val for result in cell_results(replace(sweep.read(), revealed=False))}
 
 
 def predict(folder: str | Path, dataset: Any = None, *, cell: str | None = None) -> pd.DataFrame:

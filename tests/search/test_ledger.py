@@ -13,7 +13,7 @@ from gnnsearch.data.sources import DCSBM
 from gnnsearch.errors import InputError
 from gnnsearch.search.folder import SweepFolder
 from gnnsearch.search.messages import Report
-from gnnsearch.search.record import best
+from gnnsearch.search.record import TrialRecord, best
 from gnnsearch.search.stopping import Stopper
 from gnnsearch.spec.plan import make_plan
 from gnnsearch.spec.sweep import load_sweep
@@ -181,3 +181,16 @@ def test_a_sweep_from_a_newer_release_is_refused(tmp_path):
     folder.manifest.write_text(folder.manifest.read_text().replace('"format": 1', '"format": 2'))
     with pytest.raises(InputError, match="newer"):
         folder.read()
+
+
+def test_reordered_alternatives_are_refused_since_the_sampler_remembers_their_order(tmp_path):
+    search_serially(ENDLESS | {"model": ["gcn", "sage"]}, tmp_path, most=0)
+    with pytest.raises(InputError, match=r'model: \["gcn", "sage"\] -> \["sage", "gcn"\]'):
+        search_serially(ENDLESS | {"model": ["sage", "gcn"]}, tmp_path)
+
+
+def test_a_tie_between_the_repeats_of_a_nested_search_does_not_depend_on_which_ends_first():
+    first, second = (
+        TrialRecord(number=n, cell="c", key="k", status="completed", params={}, repeat=n, val=[1.0]) for n in (0, 1)
+    )
+    assert best([first, second]) is best([second, first]) is first

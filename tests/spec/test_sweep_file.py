@@ -2,6 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -217,3 +218,59 @@ print({heavy} & set(sys.modules))
 def test_the_reference_page_is_current():
     page = subprocess.check_output([sys.executable, "-m", reference.__module__], text=True)
     assert (Path(__file__).parents[2] / "docs/reference.md").read_text() == page, "run `make reference`"
+
+
+def contents(sweep, section):
+    return {name: [a.label for a in cell.space.alternatives[section]] for name, cell in cells(sweep).items()}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "model: {gcn: , appnp: {alpha: [0.1, 0.2]}}\ncompare: model.alpha",
+            {"karate/gcn": ["gcn"], "karate/alpha=0.1": ["appnp"], "karate/alpha=0.2": ["appnp"]},
+        ),
+        (
+            "model: [gcn, gntk]\ntrain: {lr: [0.1, 0.2]}\ncompare: train.lr",
+            {"karate/gntk": ["gntk"], "karate/lr=0.1": ["gcn"], "karate/lr=0.2": ["gcn"]},
+        ),
+    ],
+)
+def test_a_model_on_which_the_compared_option_has_no_effect_cannot_win_its_cells(load, text, expected):
+    assert contents(load(f"dataset: karate\n{text}"), "model") == expected
+
+
+def test_a_cap_on_one_alternative_takes_no_cell_from_another(load):
+    text = "dataset: karate\nfeatures: {random: &dim {dim: [8, 64, 128]}, netmf: *dim}\ncompare: features.dim"
+    assert contents(load(text), "features") == {
+        "karate/dim=8": ["random", "netmf"],
+        "karate/dim=64": ["random"],
+        "karate/dim=128": ["random"],
+        "karate/dim=34": ["netmf"],
+    }
+
+
+def test_set_reaches_short_forms_and_applies_in_order(load):
+    for text, flat in [("{concat: [degree, eigen]}", "features.eigen.k"), ("{1: {use: eigen}}", "features.k")]:
+        assert dimension(load(f"dataset: karate\nfeatures: {text}", f"{flat}=3"), flat) == Choice((3,))
+    sweep = load("dataset: karate", "model.hidden=8", "model=gcn", "model.hidden=16")
+    assert dimension(sweep, "model.hidden") == Choice((16,))
+
+
+@pytest.mark.parametrize(("written", "given"), [("5", "false"), ("false", "5")])
+def test_set_keeps_the_other_meaning_of_test(load, written, given):
+    evaluate = load(f"dataset: karate\nevaluate: {{test: {written}}}", f"evaluate.test={given}").evaluate
+    assert (evaluate.test, evaluate.reveal) == (5, False)
+
+
+def test_files_given_to_a_bundled_sweep_are_relative_to_the_user(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert load_sweep("quickstart", {"search.warm_start": "runs/a"}).search.warm_start == tmp_path / "runs/a"
+
+
+def test_python_may_give_numpy_values_tuples_and_ranges():
+    given = {"model.hidden": np.int64(8), "model.layers": range(1, 3), "train.lr": np.array([0.5, 0.25])}
+    written = load_sweep({"dataset": ("karate", "cora"), "model": ("gcn",)}, given).to_json()
+    assert written["model"] == {"gcn": {"hidden": 8, "layers": [1, 2]}}
+    assert (written["dataset"], written["train"]) == (["karate", "cora"], {"lr": [0.5, 0.25]})

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import networkx as nx
@@ -15,10 +16,13 @@ import pytest
 
 import gnnsearch as package
 from benchmarks.serial import search_serially
+from gnnsearch.analysis.selection import cell_results, leaders
 from gnnsearch.data.graph import TEST, VAL
 from gnnsearch.errors import InputError
+from gnnsearch.features.cache import DiskStore
 from gnnsearch.models.base import MODELS
 from gnnsearch.search.record import best
+from gnnsearch.spec.plan import make_plan
 from gnnsearch.spec.sweep import load_sweep
 from gnnsearch.workflows.automatic import design_sweep, write_sweep
 from gnnsearch.workflows.console import plain_console
@@ -181,3 +185,62 @@ def test_auto_never_replaces_a_file_that_was_edited(tmp_path):
     with pytest.raises(InputError, match="--name"):
         write_sweep(design_sweep("karate", None, 1, {})[0], tmp_path)
     assert file.read_text() == edited
+
+
+@pytest.mark.parametrize("key", ["train.lr", "train.weight_decay", "model.dropout"])
+def test_auto_keeps_its_starting_points_when_an_option_is_fixed(key):
+    usual, fixed = (design_sweep("karate", None, 1, changes)[0] for changes in ({}, {key: 0.03}))
+    assert list(fixed.search.start) == [{k: v for k, v in point.items() if k != key} for point in usual.search.start]
+    assert make_plan(fixed).trials
+
+
+@pytest.mark.parametrize(
+    ("changes", "split"),
+    [
+        ({"evaluate.also_report": "last_epoch"}, "random"),
+        ({"evaluate.fractions": [0.5, 0.25, 0.25]}, "random"),
+        ({"evaluate.split": "holdout"}, "holdout"),
+    ],
+)
+def test_auto_changes_the_kind_of_split_only_when_asked(changes, split):
+    assert design_sweep("karate", None, 1, changes)[0].evaluate.split == split
+
+
+def test_the_file_that_auto_writes_finds_data_given_by_relative_paths(tmp_path, monkeypatch):
+    write_graph(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    sweep, _ = design_sweep({"edges": "edges.csv", "label": "team"}, None, 1, {"dataset.nodes": "nodes.csv"})
+    assert make_plan(load_sweep(write_sweep(sweep, Path("runs")))).identity == make_plan(sweep).identity
+
+
+def test_the_searched_graph_in_another_order_is_still_the_searched_graph(tmp_path):
+    files, _, _ = write_graph(tmp_path)
+    sweep = QUICK | {"dataset": files | {"label": "team"}, "features": {"concat": ["original", "eigen"]}}
+    folder = search_serially(sweep, tmp_path).folder
+    header, *rows = Path(files["nodes"]).read_text().splitlines()
+    Path(files["nodes"]).write_text("\n".join([header, *sorted(rows)]))
+    assert package.predict(folder, files).equals(package.predict(folder))
+
+
+@pytest.mark.parametrize("scores", [[[1, 0], [0.75, 0.75]], [[0.75, 0.75], [1, 0]], [[1, 1], [1, 1]]])
+def test_predict_uses_the_cell_that_the_tables_call_best(scores, tmp_path):
+    def scripted(worker, order):
+        *_, report = worker.run(replace(order, bar=-1), DiskStore())
+        yield replace(report, val=[scores[order.configuration["model"]["label"] == "sage"][order.repeat]])
+
+    sweep = QUICK | {"dataset": "karate", "features": "degree", "model": ["gcn", "sage"], "compare": "model"}
+    record = search_serially(sweep, tmp_path, {"evaluate.nested": True}, run=scripted)
+    (leader,) = leaders(cell_results(record))
+    assert leader.val == max(map(np.mean, scores))
+    assert load_winner(record.folder).about["cell"] == leader.cell.name
+
+
+def test_a_list_of_pyg_graphs_is_one_dataset(tmp_path):
+    import torch
+    from torch_geometric.data import Data
+
+    edges = torch.tensor([[0, 1], [1, 2]])
+    graphs = [Data(x=torch.eye(2)[[i % 2] * 3], edge_index=edges, y=torch.tensor([i % 2])) for i in range(20)]
+    record = search_serially(QUICK | {"dataset": graphs, "train": {"epochs": 20, "select": "loss"}}, tmp_path)
+    assert package.predict(record.folder, graphs[:4]).predicted.tolist() == ["0", "1", "0", "1"]
+    assert list(load_sweep({"dataset": [{"graph": graphs, "name": "mine"}, "mutag"]}).datasets) == ["mine", "mutag"]
