@@ -1,4 +1,4 @@
-# Cui et al. (2022): which artificial features serve an airport network? Structural ones.
+# Cui et al. (2022): which artificial features serve an airport network? The paper says structural ones.
 dataset: airports-usa # Or: --set 'dataset=[airports-brazil, airports-europe]' --set name=other-airports
 features:
   random: {dim: 64}

@@ -1,4 +1,4 @@
-# Cui et al. (2022): without its attributes, which artificial features serve a citation graph? Positional ones.
+# Cui et al. (2022): without its attributes, which artificial features serve a citation graph? The paper says positional ones.
 dataset: cora
 features:
   random: {dim: 128}

@@ -73,7 +73,7 @@ class Alternative:
         the first reason is raised.
         """
         extremes = {flat: dimension.extremes for flat, dimension in self.dimensions.items()}
-        if math.prod(map(len, extremes.values())) <= MAX_CORNERS:
+        if self._few_corners:
             points = list(self._combinations(extremes.values()))
         else:  # One option at a time, away from the first and from the last corner.
             ends = [{flat: values[end] for flat, values in extremes.items()} for end in (0, -1)]
@@ -87,6 +87,16 @@ class Alternative:
         if not found:
             raise reasons[0]
         return found
+
+    def without_idle(self, outline: Outline) -> Self:
+        """This alternative without the options that never have an effect, so that none is counted or sampled."""
+        active = {flat for corner in self.corners(outline) for flat in corner.params}
+        kept = {flat: d for flat, d in self.dimensions.items() if flat in active or d.size == 1}
+        return replace(self, dimensions=kept) if self._few_corners else self
+
+    @property
+    def _few_corners(self) -> bool:
+        return math.prod(len(dimension.extremes) for dimension in self.dimensions.values()) <= MAX_CORNERS
 
     def _combinations(self, values: Iterable[Iterable[Any]]) -> Iterator[dict[str, Any]]:
         return (dict(zip(self.dimensions, point, strict=True)) for point in product(*values))

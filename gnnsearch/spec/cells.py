@@ -111,7 +111,7 @@ def _settled(cell: Cell, sweep: Sweep) -> Cell:
     notes: list[str] = []
     for section, alternatives in cell.space.alternatives.items():
         reasons = {a: _why_not(a, cell) for a in alternatives}
-        applicable[section] = tuple(a for a, reason in reasons.items() if not reason)
+        applicable[section] = tuple(a.without_idle(cell.space.outline) for a, why in reasons.items() if not why)
         if not applicable[section]:
             compare = json.loads(json.dumps(cell.compare, default=str))
             return replace(cell, compare=compare, skipped="; ".join(dict.fromkeys(reasons.values())))

@@ -149,6 +149,11 @@ def test_compared_values_that_are_capped_alike_or_inactive_share_a_cell(load):
     ]
 
 
+def test_a_range_without_effect_is_not_counted(load):
+    text = "dataset: karate\nfeatures: degree\nmodel: {gcn: {norm: [row, sym], alpha: {min: 0.1, max: 0.9}}}"
+    assert cells(load(text))["karate"].trials == cells(load(text, "search.method=grid"))["karate"].trials == 2
+
+
 def test_a_sweep_in_which_nothing_applies_is_refused(load):
     with pytest.raises(InputError, match="no cell applies"):
         cells(load("dataset: karate\nfeatures: original"))
