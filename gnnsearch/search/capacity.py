@@ -15,7 +15,7 @@ Nodes = list[tuple[dict[str, float], int]]
 
 SHARED_CARD = 0.25
 REFRESH_SECONDS = 2
-JOINING_SECONDS = 15
+JOINING_SECONDS = 10
 """How long to wait at the start for a node that fits, since a cluster's workers may still be joining."""
 ABSENCE_MINUTES = 30
 """How long a sweep waits while no node that fits is up. A cloud node can take half of this to boot and install."""

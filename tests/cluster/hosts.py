@@ -3,6 +3,7 @@
 import json
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -45,7 +46,7 @@ def until(condition, seconds=300, pause=0.3):
 
 class Host:
     def __init__(self, lan, name, address):
-        self.name, self.address = name, address
+        self.address, self._started = address, []
         disk = lan.folder / name
         self.home = disk / "home"
         """Its home folder, as seen from outside."""
@@ -72,9 +73,11 @@ class Host:
     def start(self, command, log="output.log"):
         """Starts a shell command in the home folder. Its output goes to `log` there."""
         with (self.home / log).open("w") as output:
-            return subprocess.Popen(
+            started = subprocess.Popen(
                 self._entering(command), env=ENVIRONMENT, stdin=subprocess.DEVNULL, stdout=output, stderr=output
             )
+        self._started.append(started)
+        return started
 
     def run(self, command, status=0, seconds=400):
         """The output of a shell command, which must end with this status."""
@@ -102,6 +105,9 @@ class Host:
         """Pulls the plug."""
         with suppress(psutil.NoSuchProcess):
             self.init.kill()
+        for started in self._started:
+            started.send_signal(signal.SIGCONT)  # nsenter stops when its command does, and must now reap it.
+            started.wait()
         self._holder.wait()
 
     def _entering(self, command):

@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import time
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -46,6 +47,12 @@ class Scripted(Mlp):
     fate: Literal["lives", "dies once", "dies", "hangs", "raises"] = "lives"
 
     def network(self, frame):
+        assert self.survives
+        return super().network(frame)
+
+    @cached_property
+    def survives(self):
+        """Acts out the script, once in a trial however many networks it builds."""
         began, marker = time.time(), Path(os.environ["GNNSEARCH_CACHE"], "died")
         if self.fate == "dies" or (self.fate == "dies once" and not marker.exists()):
             marker.touch()
@@ -55,4 +62,4 @@ class Scripted(Mlp):
         if self.seconds or self.fate == "hangs":
             time.sleep(3600 if self.fate == "hangs" else self.seconds)
             note("slept", began=began, ended=time.time(), cards=os.environ.get("CUDA_VISIBLE_DEVICES"))
-        return super().network(frame)
+        return True

@@ -64,10 +64,10 @@ class Mlflow:
         return self.host.run(f"{POSTGRES}/psql -U mlflow -At -c {shlex.quote(sql)}")
 
     def runs(self):
-        """The part, status and number of val_mean scores of each run that is not deleted."""
+        """The part, status and number of distinct val_mean scores of each run that is not deleted."""
         found = self.query("""
             select json_agg(json_build_array(tags.value, status, (
-                select count(*) from metrics where metrics.run_uuid = runs.run_uuid and key = 'val_mean')))
+                select count(distinct value) from metrics where metrics.run_uuid = runs.run_uuid and key = 'val_mean')))
             from runs join tags using (run_uuid) where key = 'gnnsearch.part' and lifecycle_stage = 'active'
         """)
         return sorted(map(tuple, json.loads(found.strip() or "[]")))

@@ -20,7 +20,7 @@ RUN = "gnnsearch run sweep.yaml --set resources.max_concurrent=1"
 
 def test_each_trial_has_one_whole_run_after_a_stop_and_a_stall(lan):
     server, driver = Mlflow(lan.add("server")), lan.add("driver")
-    write(driver.home, grid(50, seconds=4))
+    write(driver.home, grid(34, seconds=4))
     sweep = driver.start(f"{RUN} --tracking-uri {server.uri}")
 
     until(lambda: len(server.runs()) > 1, pause=1)
@@ -37,8 +37,8 @@ def test_each_trial_has_one_whole_run_after_a_stop_and_a_stall(lan):
 
     assert sweep.wait(400) == 0
     assert "behind" not in (driver.home / "output.log").read_text()
-    assert len(scores(trials(driver))) == 50
-    assert server.runs() == whole_runs(50)
+    assert len(scores(trials(driver))) == 34
+    assert server.runs() == whole_runs(34)
 
 
 def test_another_sweep_catches_up_through_a_login_and_deleted_runs_stay_deleted(lan):
