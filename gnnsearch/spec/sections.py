@@ -40,6 +40,13 @@ class Evaluate(SplitOptions):
             given = given | {"also_report": [given["also_report"]]}
         return given
 
+    @field_validator("fractions", mode="before")
+    @classmethod
+    def _three(cls, fractions: Any) -> Any:
+        if isinstance(fractions, list) and len(fractions) != 3:
+            raise ValueError("expected three shares: training, validation and test")
+        return fractions
+
     @field_validator("test", mode="before")
     @classmethod
     def _a_count(cls, test: Any) -> Any:

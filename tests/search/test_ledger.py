@@ -11,6 +11,8 @@ from gnnsearch.analysis.tables import summary_table, trials_table
 from gnnsearch.data.graph import TEST
 from gnnsearch.data.sources import DCSBM
 from gnnsearch.errors import InputError
+from gnnsearch.features.autoencoder.checkpoint import write_checkpoint
+from gnnsearch.features.wavelet import Pretraining
 from gnnsearch.search.folder import SweepFolder
 from gnnsearch.search.messages import Report
 from gnnsearch.search.record import TrialRecord, best
@@ -194,3 +196,11 @@ def test_a_tie_between_the_repeats_of_a_nested_search_does_not_depend_on_which_e
         TrialRecord(number=n, cell="c", key="k", status="completed", params={}, repeat=n, val=[1.0]) for n in (0, 1)
     )
     assert best([first, second]) is best([second, first]) is first
+
+
+def test_a_moved_checkpoint_is_refused_since_finished_trials_would_run_again(tmp_path):
+    write_checkpoint(tmp_path / "old", Pretraining(), 0, {"weights": np.zeros(1)})
+    search_serially(TWELVE, tmp_path, {"features": {"wavelet": {"checkpoint": tmp_path / "old"}}}, most=0)
+    moved = (tmp_path / "old").rename(tmp_path / "new")
+    with pytest.raises(InputError, match=r"features\.wavelet\.checkpoint: .*old.* -> .*new"):
+        search_serially(TWELVE, tmp_path, {"features": {"wavelet": {"checkpoint": moved}}}, most=0)

@@ -73,6 +73,8 @@ def test_exponents_are_numbers_in_the_file_and_in_set(load, written, expected):
         ("dataset: {edges: nowhere.csv}", 1, ["nowhere.csv"]),
         ("dataset: {csbm: {phi: 3}}", 1, ["dataset.csbm.phi"]),
         ("dataset: karate\nevaluate: {split: random, fractions: [0.6, 0.6, 0.2]}", 2, ["more than 1"]),
+        ("dataset: karate\nevaluate: {fractions: [0.8, 0.2]}", 2, ["three shares"]),
+        ("dataset: karate\nevaluate: {test: .inf}", 2, ["number of test items"]),
         ("dataset: cora\nevaluate: {metric: roc_auc}", 2, ["two classes"]),
         ("dataset: karate\ntrain: {lr: {min: 0.1, max: 1}}\nsearch: {method: grid}", 2, ["`step`"]),
         ("dataset: karate\nsearch:\n  start: [{model: gat}]", 3, ["outside"]),
