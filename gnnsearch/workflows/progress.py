@@ -57,8 +57,8 @@ class Display:
         self._done += 1
         improved, dataset = self._improves(trial), self._datasets[trial.cell]
         count = f"{self._done:,} trials" if self._timed else f"{self._done:,}/{self._total:,} trials"
-        best = f"best validation {self._best[dataset]:.1%} on {dataset}, " if dataset in self._best else ""
-        note = f"{best}{timedelta(seconds=round(self._seconds_left()))} left"
+        best = f", best validation {self._best[dataset]:.1%} on {dataset}" if dataset in self._best else ""
+        note = f"{timedelta(seconds=round(self._seconds_left()))} left{best}"  # A narrow terminal cuts the end.
         share = (time.monotonic() - self._began) / (time.monotonic() - self._began + self._seconds_left() + 1e-9)
         self._bars.update(self._bar, description=count, total=1, completed=min(share, 0.999), note=note)
         if trial.error and trial.error not in self._errors and len(self._errors) < 10:
