@@ -26,7 +26,7 @@ def search_serially(sweep, workspace, changes=None, *, most=math.inf, run=None):
     plan = make_plan(load_sweep(sweep, changes))
     folder = SweepFolder(Path(workspace, plan.sweep.name))
     folder.begin(plan, "serial")
-    display = Display(plain_console(quiet=True), {cell.name: cell.dataset for cell in plan.cells}, math.inf)
+    display = Display(plain_console(quiet=True), {cell.name: cell.dataset for cell in plan.cells})
     ledger = Ledger(plan, folder, display, earlier_trials(plan.sweep))
     seed, largest = plan.sweep.search.seed, {name: plan.largest(name) for name in plan.problems}
     worker = Worker(plan.problems.get, lambda name, store: Context(store=store, seed=seed, largest=largest[name]))

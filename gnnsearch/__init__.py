@@ -1,5 +1,6 @@
 """Hyperparameter sweeps for graph neural networks."""
 
+import warnings
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -28,5 +29,7 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     for module, names in _HOMES.items():
         if name in names:
-            return getattr(import_module(f"gnnsearch.{module}"), name)
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "IProgress not found")  # From Optuna's import, in a notebook.
+                return getattr(import_module(f"gnnsearch.{module}"), name)
     raise AttributeError(f"module 'gnnsearch' has no attribute {name!r}")

@@ -36,7 +36,7 @@ def parse_datasets(raw: Any, place: Place, split_column: str | None = None) -> d
         raise place.error("a sweep needs a dataset, as in `dataset: cora`")
     sources: dict[str, Source] = {}
     for entry, at in entries:
-        for name, source in _parse_entry(entry, at, split_column):
+        for name, source in _parse_entry(entry, at, split_column, alone=len(entries) == 1):
             if name in sources:
                 raise at.error(f"two datasets are called {name!r}; drop one, or give your files a `name`")
             sources[name] = source
@@ -56,7 +56,7 @@ def is_object(raw: Any) -> bool:
     return any(not isinstance(value, plain) or is_graph_list(value) for value in values)
 
 
-def _parse_entry(raw: Any, place: Place, split_column: str | None) -> list[tuple[str, Source]]:
+def _parse_entry(raw: Any, place: Place, split_column: str | None, *, alone: bool) -> list[tuple[str, Source]]:
     if is_object(raw):
         with place.blamed():
             dataset = raw if isinstance(raw, Dataset) else from_object(raw, split_column=split_column)
@@ -78,11 +78,11 @@ def _parse_entry(raw: Any, place: Place, split_column: str | None) -> list[tuple
         raise (place / kind).error(unknown("kind of dataset", kind, [*GENERATORS, *FILE_SOURCES]))
     if len(given) > 1:
         raise place.error(f"put the options under {kind}, and several datasets in a list")
-    return _generated(kind.lower(), given[kind], place / kind)
+    return _generated(kind.lower(), given[kind], place / kind, alone)
 
 
-def _generated(kind: str, raw: Any, place: Place) -> list[tuple[str, Source]]:
-    """One dataset for each combination of the listed values."""
+def _generated(kind: str, raw: Any, place: Place, alone: bool) -> list[tuple[str, Source]]:
+    """One dataset for each combination of the listed values, named by what tells it from the others."""
     given = place.mapping(raw)
     listed = {option: values for option, values in given.items() if isinstance(values, list)}
     if not 0 < prod(map(len, listed.values())) <= MAX_DATASETS:
@@ -91,7 +91,7 @@ def _generated(kind: str, raw: Any, place: Place) -> list[tuple[str, Source]]:
     for values in product(*listed.values()):
         point = given | dict(zip(listed, values, strict=True))
         source = place.options(GENERATORS[kind], point)
-        shown = {option: getattr(source, option) for option in listed or given}
+        shown = {option: getattr(source, option) for option in (listed if listed and alone else given)}
         words = (f"{option}={f'{value:g}' if isinstance(value, float) else value}" for option, value in shown.items())
         sources.append((" ".join([kind, *words]), source))
     return sources

@@ -67,7 +67,7 @@ class Search(Options):
     seed: int = Field(0, ge=0, lt=2**32)
     """Seeds the sampler, the splits, the repeats and random features."""
     minutes: PositiveFloat | None = None
-    """Ends the sweep after this long, with the best so far."""
+    """Ends the sweep this long after Ray has started, with the best so far."""
     trial_minutes: PositiveFloat | None = None
     """Fails a trial that takes longer than this."""
     start: tuple[dict[str, Any], ...] = ()

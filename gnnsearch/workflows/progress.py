@@ -1,10 +1,12 @@
 """A running sweep at the terminal: a live display, or plain lines when the output is piped."""
 
+import math
 import time
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import math
 from typing import Self
 
+import timedelta
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TaskID, TextColumn
 
@@ -15,9 +17,11 @@ LINE_SECONDS = 5
 
 
 class Display:
-    def __init__(self, console: Console, datasets: dict[str, str], deadline: float) -> None:
-        """`datasets` gives each cell's dataset; `deadline` is on the monotonic clock."""
-        self._console, self._datasets, self._deadline = console, datasets, deadline
+    def __init__(self, console: Console, datasets: dict[str, str]) -> None:
+        """`datasets` gives each cell's dataset."""
+        self._console, self._datasets = console, datasets
+        self.deadline = math.inf
+        """When the sweep will be ended, on the monotonic clock."""
         columns = (
             TextColumn("{task.description}", markup=False),
             BarColumn(20),
@@ -81,13 +85,13 @@ class Display:
     @property
     def _timed(self) -> bool:
         """Whether the clock will end the sweep before the budget does."""
-        return self._deadline - time.monotonic() < self._seconds_by_trials()
+        return self.deadline - time.monotonic() < self._seconds_by_trials()
 
     def _seconds_by_trials(self) -> float:
         return (time.monotonic() - self._began) / (self._done - self._earlier) * (self._total - self._done)
 
     def _seconds_left(self) -> float:
-        return max(0, min(self._seconds_by_trials(), self._deadline - time.monotonic()))
+        return max(0, min(self._seconds_by_trials(), self.deadline - time.monotonic()))
 
     def _improves(self, trial: TrialRecord) -> bool:
         dataset = self._datasets[trial.cell]

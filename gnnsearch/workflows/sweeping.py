@@ -116,15 +116,15 @@ def opened(plan: Plan, folder: SweepFolder, site: Site) -> Iterator[Tracking]:
 
 def search(plan: Plan, folder: SweepFolder, site: Site, earlier: Sequence[TrialRecord] = ()) -> int | None:
     """Runs the trials that the journal lacks. Returns the signal that stopped it, if one did."""
-    deadline = time.monotonic() + 60 * (plan.sweep.search.minutes or math.inf)
     datasets = {cell.name: cell.dataset for cell in plan.cells}
-    with Interrupts() as interrupts, Display(site.console, datasets, deadline) as display:
+    with Interrupts() as interrupts, Display(site.console, datasets) as display:
         ledger = Ledger(plan, folder, display, earlier)
         if not ledger.done:
             with connected(site.address):
                 interrupts.listen()
                 from gnnsearch.search.tuning import tune_trials
 
+                display.deadline = deadline = time.monotonic() + 60 * (plan.sweep.search.minutes or math.inf)
                 tune_trials(plan, ledger, display, lambda: bool(interrupts.received) or time.monotonic() > deadline)
     return interrupts.received
 

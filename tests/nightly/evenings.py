@@ -52,7 +52,7 @@ def sweep_of(dataset, **sections):
 
 
 def run_here(plan, folder, earlier=()):
-    watcher = Display(plain_console(quiet=True), {cell.name: cell.dataset for cell in plan.cells}, float("inf"))
+    watcher = Display(plain_console(quiet=True), {cell.name: cell.dataset for cell in plan.cells})
     ledger, store = Ledger(plan, folder, watcher, earlier), DiskStore()
     worker = Worker(plan.problems.__getitem__, lambda name, store: Context(store=store, largest=plan.largest(name)))
     while order := ledger.order():

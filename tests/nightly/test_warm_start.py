@@ -24,7 +24,7 @@ def searched(path, score=lambda params: 1 - abs(params["model.dropout"] - 0.7), 
     """Trials whose scores are a known function of their options."""
     plan, folder = make_plan(load_sweep(SWEEP | sections)), SweepFolder(path)
     folder.begin(plan, "")
-    watcher = Display(plain_console(quiet=True), {cell.name: cell.dataset for cell in plan.cells}, float("inf"))
+    watcher = Display(plain_console(quiet=True), {cell.name: cell.dataset for cell in plan.cells})
     ledger = Ledger(plan, folder, watcher, earlier_trials(plan.sweep))
     while order := ledger.order():
         params = {name: value for part in order.configuration.values() for name, value in part["params"].items()}

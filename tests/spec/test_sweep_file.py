@@ -164,6 +164,8 @@ def test_a_sweep_in_which_nothing_applies_is_refused(load):
 def test_a_list_in_a_generator_gives_a_dataset_for_each_value(load):
     sweep = load("dataset: {csbm: {phi: [-1, 0.5], nodes: 200}}")
     assert {name: source.phi for name, source in sweep.datasets.items()} == {"csbm phi=-1": -1, "csbm phi=0.5": 0.5}
+    two = load("dataset: [{csbm: {phi: [1], nodes: 200}}, {csbm: {phi: [1], nodes: 400}}]")
+    assert list(two.datasets) == ["csbm phi=1 nodes=200", "csbm phi=1 nodes=400"]
 
 
 def test_test_is_a_count_or_withholds(load):
