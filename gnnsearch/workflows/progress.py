@@ -3,10 +3,9 @@
 import math
 import time
 from collections.abc import Sequence
-from datetime import math
+from datetime import timedelta
 from typing import Self
 
-import timedelta
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TaskID, TextColumn
 

@@ -111,6 +111,7 @@ def test_the_example_notebook_runs(tmp_path):
     notebook = nbformat.read(bundled("dashboards") / "example.ipynb", as_version=4)
     nbclient.execute(notebook, cwd=str(tmp_path))
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert [output.text for output in outputs if output.output_type == "stream"] == []
     results = [output.data for output in outputs if output.output_type == "execute_result"]
     assert "On communities, eigen is best" in results[0]["text/html"]
     assert "model.gcn.layers" in results[-1]["text/html"]
