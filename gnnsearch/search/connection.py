@@ -5,10 +5,12 @@ import os
 import secrets
 import shutil
 import socket
+import sys
 import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -61,7 +63,7 @@ def connected(address: str | None) -> Iterator[None]:
 
 def _start(stack: ExitStack) -> None:
     import ray
-    from ray._private import node, ray_constants
+    from ray._private import node, ray_constants, services
 
     # Socket paths are short, so this cannot lie in the workspace or under a long TMPDIR.
     scratch = tempfile.mkdtemp(prefix="gnnsearch-", dir=os.environ.get("RAY_TMPDIR", "/tmp"))
@@ -69,6 +71,9 @@ def _start(stack: ExitStack) -> None:
     # Single-node mode: every service listens on loopback. Ray reads the variable once, when it is imported.
     stack.enter_context(patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"))
     stack.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
+    if sys.platform == "linux":  # Elsewhere Ray needs the shared process group to clean up after a crash.
+        # `timeout` and job schedulers signal the whole group, and without Ray the sweep could not end in order.
+        stack.enter_context(patch.object(services, "ConsolePopen", partial(services.ConsolePopen, process_group=0)))
     _create_token()
     with ExitStack() as starting:
         for service in UNUSED_SERVICES:

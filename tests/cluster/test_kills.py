@@ -1,13 +1,13 @@
 """A sweep that is killed again and again."""
 
+import os
 import random
 import signal
 import sqlite3
 import time
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
-import psutil
 import pytest
 
 from tests.cluster.hosts import program, until
@@ -63,15 +63,13 @@ def test_twenty_kills_lose_and_double_nothing(lan):
     assert (host.home / "runs.csv").read_text() == (host.home / "calm.csv").read_text()
 
 
-@pytest.mark.parametrize("everyone", [False, True], ids=["the sweep alone", "every process, as at shutdown"])
-def test_sigterm_leaves_no_run_running(lan, everyone):
+@pytest.mark.parametrize("send", [os.kill, os.killpg], ids=["to the sweep", "to its group, as timeout does"])
+def test_sigterm_leaves_no_run_running(lan, send):
     host = lan.add("machine")
     write(host.home, grid(500, seconds=0.3))
-    started = host.start(f"exec {RUN}")
+    started = host.start(f"exec setsid {RUN}")
     until(lambda: len(trials(host)) > 3)
-    for process in [program(started), *(host.processes() - host.idle if everyone else ())]:
-        with suppress(psutil.NoSuchProcess):
-            process.terminate()
+    send(program(started).pid, signal.SIGTERM)
 
     assert started.wait(120) == 128 + signal.SIGTERM, (host.home / "output.log").read_text()
     assert len(scores(ended := trials(host))) < 500

@@ -11,6 +11,7 @@ from tests.cluster.sweeps import ROOT, grid, scores, trials, write
 
 pytestmark = pytest.mark.slow
 RUN = "gnnsearch run sweep.yaml --address auto"
+PROVIDER = "ray.autoscaler._private.fake_multi_node.node_provider.FakeMultiNodeProvider"
 FAKE_HEAD = "f" * 51 + "00000"
 
 
@@ -71,11 +72,13 @@ def test_a_node_that_cannot_run_trials_stops_the_sweep_and_spends_no_budget(lan)
 
 def test_an_autoscaler_is_asked_for_gpu_nodes_that_are_not_up_yet(lan):
     """Ray's own autoscaler, with its provider that starts nodes as processes, on the node types of aws.yaml."""
+    from ray.autoscaler._private.util import prepare_config
+
     head = lan.add("head")
-    config = YAML(typ="safe").load(ROOT / "cluster/aws.yaml")
+    config = prepare_config(YAML(typ="safe").load(ROOT / "cluster/aws.yaml"))
     for kind in config["available_node_types"].values():
         kind["node_config"] = {}
-    provider = {"type": "fake_multinode", "use_node_id_as_ip": True, "disable_node_updaters": True}
+    provider = {"type": "external", "module": PROVIDER, "use_node_id_as_ip": True, "disable_node_updaters": True}
     config |= {"provider": provider | {"disable_launch_config_check": True}, "file_mounts": {}, "max_workers": 1}
     (head.home / "ray_bootstrap_config.yaml").write_text(json.dumps(config))
     head.run(f"""
