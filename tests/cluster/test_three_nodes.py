@@ -78,12 +78,14 @@ def test_an_autoscaler_is_asked_for_gpu_nodes_that_are_not_up_yet(lan):
     config = prepare_config(YAML(typ="safe").load(ROOT / "cluster/aws.yaml"))
     for kind in config["available_node_types"].values():
         kind["node_config"] = {}
+    config["head_node_type"] = "ray.head.default"  # That provider knows no other name.
+    config["available_node_types"]["ray.head.default"] = config["available_node_types"].pop("head")
     provider = {"type": "external", "module": PROVIDER, "use_node_id_as_ip": True, "disable_node_updaters": True}
     config |= {"provider": provider | {"disable_launch_config_check": True}, "file_mounts": {}, "max_workers": 1}
     (head.home / "ray_bootstrap_config.yaml").write_text(json.dumps(config))
     head.run(f"""
         ray get-auth-token --generate
-        export RAY_FAKE_CLUSTER=1 RAY_enable_autoscaler_v2=1 RAY_NODE_TYPE_NAME=head
+        export RAY_FAKE_CLUSTER=1 RAY_enable_autoscaler_v2=1 RAY_NODE_TYPE_NAME=ray.head.default
         export RAY_CLOUD_INSTANCE_ID={FAKE_HEAD} RAY_OVERRIDE_NODE_ID_FOR_TESTING={FAKE_HEAD}
         ray start --head --num-cpus=0 --include-dashboard=false --autoscaling-config=~/ray_bootstrap_config.yaml
     """)
