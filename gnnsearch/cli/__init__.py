@@ -1,5 +1,6 @@
 """The `gnnsearch` command. Commands import what they need themselves, so that `--help` and `check` are quick."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -44,3 +45,5 @@ def main() -> None:
     except GnnsearchError as error:
         print(f"{error.heading}{error}", file=sys.stderr)
         sys.exit(error.exit_status)
+    finally:
+        gc.freeze()  # Spares the last collection of every imported module, which takes half a second.

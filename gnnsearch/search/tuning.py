@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
+from unittest.mock import patch
 
 import ray
 from ray import tune
@@ -39,7 +40,12 @@ def tune_trials(plan: Plan, ledger: Ledger, watcher: Watcher, should_stop: Calla
     hub.take.remote(job)  # Ray prints a warning if a constructor is given references.
     supervisor = Supervisor(ledger, hub, watcher, should_stop, plan.sweep.search.trial_minutes)
     try:
-        with tempfile.TemporaryDirectory(prefix="gnnsearch-") as storage, suppress(OverError):
+        with (
+            tempfile.TemporaryDirectory(prefix="gnnsearch-") as storage,
+            # For usage statistics that are switched off, Tune would import MLflow and every other integration.
+            patch("ray.air._internal.usage.tag_callbacks"),
+            suppress(OverError),
+        ):
             tune.Tuner(
                 tune.with_resources(Trial, {"cpu": capacity.cpus, "gpu": capacity.gpus}),
                 tune_config=tune.TuneConfig(

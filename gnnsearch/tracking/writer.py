@@ -1,5 +1,6 @@
 """The process that copies a running sweep's journal to MLflow, and catches up on others in the workspace."""
 
+import gc
 import os
 import signal
 import sys
@@ -84,6 +85,7 @@ def _in_background(work: Callable[[], None]) -> threading.Thread:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # Importing MLflow makes many objects and no garbage.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # The sweep gets it too, and then closes standard input.
     uri = os.environ["MLFLOW_TRACKING_URI"]
     writer = Writer(Path(sys.argv[1]), Path(sys.argv[2]), uri)

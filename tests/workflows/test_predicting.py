@@ -132,11 +132,12 @@ def test_python_runs_the_manuals_plugins_on_a_networkx_graph(tmp_path):
     (tmp_path / "sweep.yaml").write_text(re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)[-1])
     program = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
     program += """
-import networkx, os
+import networkx, os, sys
 before = dict(os.environ)
 club = {"graph": networkx.karate_club_graph(), "label": "club"}
 changes = {"plugins": [], "train.epochs": 10, "evaluate.repeats": 2, "search.trials": 4}
 result = gnnsearch.run("sweep.yaml", set=changes, dataset=club, quiet=True)
+assert "mlflow" not in sys.modules
 assert os.environ == before, set(os.environ.items()) ^ set(before.items())
 assert set(result.trials.status) <= {"completed", "pruned"}, result.trials.error.tolist()
 print(len(result.summary), list(gnnsearch.predict(result.folder)))
