@@ -1,13 +1,15 @@
-"""What `gnnsearch auto --minutes 3` scores, and how long it takes: `python auto.py [DATASET]...`."""
+"""What `gnnsearch auto` scores, and how long it takes: `python auto.py [DATASET]... [--minutes 3]`."""
 
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
+import typer
 
 from gnnsearch.data.sources import Benchmark
 
@@ -25,9 +27,9 @@ def bare(name, folder):
     return [*files, "--label", "label", "--set", "evaluate.split={column: split}"]
 
 
-def measure(name, folder):
+def measure(name, folder, minutes):
     graph = bare(name.removeprefix("bare-"), folder) if name.startswith("bare-") else ["--dataset", name]
-    command = [sys.executable, "-m", "gnnsearch", "auto", *graph, "--minutes", "3", "--name", "auto"]
+    command = [sys.executable, "-m", "gnnsearch", "auto", *graph, "--minutes", str(minutes), "--name", "auto"]
     began = time.perf_counter()
     subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
     seconds, row = time.perf_counter() - began, pd.read_csv(folder / "runs/auto/summary.csv").iloc[0]
@@ -35,8 +37,12 @@ def measure(name, folder):
     print(f"| `{name}` | {scores} | {row.features}, {row.model} | {row.trials} | {seconds:.0f} s |", flush=True)
 
 
-if __name__ == "__main__":
+def main(datasets: Annotated[list[str] | None, typer.Argument()] = None, minutes: float = 3):
     print("| Dataset | Test, % | 95% interval | Winner | Trials | Whole process |\n|---|--:|--:|---|--:|--:|")
-    for dataset in sys.argv[1:] or DATASETS:
+    for dataset in datasets or DATASETS:
         with tempfile.TemporaryDirectory() as scratch:
-            measure(dataset, Path(scratch))
+            measure(dataset, Path(scratch), minutes)
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -11,9 +11,9 @@ from gnnsearch.features.cache import DiskStore
 from gnnsearch.search.folder import SweepFolder
 from gnnsearch.search.ledger import Ledger
 from gnnsearch.search.worker import Worker
-from gnnsearch.spec.plan import make_plan
 from gnnsearch.spec.sweep import load_sweep
 from gnnsearch.workflows.console import plain_console
+from gnnsearch.workflows.membership import plan_in
 from gnnsearch.workflows.progress import Display
 from gnnsearch.workflows.sweeping import earlier_trials
 
@@ -23,9 +23,12 @@ def search_serially(sweep, workspace, changes=None, *, most=math.inf, run=None):
 
     `run(worker, order)` may stand in for the worker, to give reports that were recorded earlier.
     """
-    plan = make_plan(load_sweep(sweep, changes))
-    folder = SweepFolder(Path(workspace, plan.sweep.name))
+    sweep = load_sweep(sweep, changes)
+    folder = SweepFolder(Path(workspace, sweep.name))
+    plan, members = plan_in(folder, sweep)
     folder.begin(plan, "serial")
+    for name, roles in members.items():
+        roles.write(folder, name)
     display = Display(plain_console(quiet=True), {cell.name: cell.dataset for cell in plan.cells})
     ledger = Ledger(plan, folder, display, earlier_trials(plan.sweep))
     seed, largest = plan.sweep.search.seed, {name: plan.largest(name) for name in plan.problems}

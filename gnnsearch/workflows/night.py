@@ -19,9 +19,9 @@ from gnnsearch.spec.sections import Evaluate
 from gnnsearch.spec.sweep import Sweep
 from gnnsearch.tracking.runs import key
 from gnnsearch.workflows.concluding import unfinished_cells
+from gnnsearch.workflows.membership import Members, kept_splits
 from gnnsearch.workflows.night_changes import data_changes, sweep_changes
 from gnnsearch.workflows.night_match import match_plan, reseeded
-from gnnsearch.workflows.night_splits import Members, tonights_splits
 from gnnsearch.workflows.night_verdict import Judge
 from gnnsearch.workflows.nights import Nights, Ruling, Status, Verdict, lineage
 from gnnsearch.workflows.sweeping import earlier_trials
@@ -131,7 +131,7 @@ class Night:
                     f"{'; '.join(changes)}: the splits and the metric must stay as they were on earlier nights. Begin "
                     f"a new series with --set name=NEW --set search.warm_start={last.path.absolute()}"
                 )
-        return tonights_splits(self._members.get(dataset.name), dataset, options, seed)
+        return kept_splits(self._members.get(dataset.name), dataset, options, seed)
 
 
 def _scoring(evaluate: SplitOptions, dataset: Dataset) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from gnnsearch.data.graph import TEST, TRAIN, VAL
 from gnnsearch.search.folder import SweepFolder, differences
 from gnnsearch.search.record import DatasetRecord
 from gnnsearch.spec.plan import BUDGETS
-from gnnsearch.workflows.night_splits import Members
+from gnnsearch.workflows.membership import Members
 
 
 def sweep_changes(before: SweepFolder, now: SweepFolder) -> list[str]:

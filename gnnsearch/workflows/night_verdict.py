@@ -6,7 +6,7 @@ from datetime import date
 from gnnsearch.analysis.promotion import Lead, Showing, lead, showing
 from gnnsearch.analysis.words import percent, shown
 from gnnsearch.search.record import SweepRecord, TrialRecord
-from gnnsearch.workflows.night_splits import Members
+from gnnsearch.workflows.membership import Members
 from gnnsearch.workflows.nights import Champion, Nights, Ruling, Verdict, Weights
 
 ACCEPT = "If that is as it should be, run this night again with --accept."

@@ -18,13 +18,14 @@ from gnnsearch.search.connection import connected, lasting
 from gnnsearch.search.folder import SweepFolder, read_record
 from gnnsearch.search.ledger import Ledger
 from gnnsearch.search.record import SweepRecord, TrialRecord
-from gnnsearch.spec.plan import Plan, make_plan
+from gnnsearch.spec.plan import Plan
 from gnnsearch.spec.sweep import Sweep, load_sweep
 from gnnsearch.tracking.settings import chosen_uri, redacted
 from gnnsearch.tracking.tracker import Tracking, tracked
 from gnnsearch.workflows.checking import describe_plan
 from gnnsearch.workflows.console import plain_console
 from gnnsearch.workflows.interrupts import Interrupts, Stopped
+from gnnsearch.workflows.membership import plan_in
 from gnnsearch.workflows.progress import Display
 
 if TYPE_CHECKING:
@@ -80,10 +81,12 @@ def run(
 
 
 def run_sweep(sweep: Sweep, site: Site) -> "Result":
-    plan = make_plan(sweep)
     folder = SweepFolder(site.workspace / sweep.name)
     earlier = earlier_trials(sweep)
+    plan, members = plan_in(folder, sweep)
     with opened(plan, folder, site) as tracking:
+        for name, roles in members.items():
+            roles.write(folder, name)
         stopped = search(plan, folder, site, earlier)
         # Imported late, so that Ray and MLflow start first.
         from gnnsearch.analysis.result import Result

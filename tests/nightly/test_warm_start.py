@@ -1,7 +1,12 @@
+from dataclasses import replace
 from statistics import fmean
 
+import numpy as np
 import pytest
 
+from benchmarks.serial import search_serially
+from gnnsearch.data.graph import TEST
+from gnnsearch.data.sources import DCSBM
 from gnnsearch.errors import InputError
 from gnnsearch.search.folder import SweepFolder
 from gnnsearch.search.ledger import Ledger
@@ -9,6 +14,8 @@ from gnnsearch.search.messages import Report
 from gnnsearch.spec.plan import make_plan
 from gnnsearch.spec.sweep import load_sweep
 from gnnsearch.workflows.console import plain_console
+from gnnsearch.workflows.membership import plan_in
+from gnnsearch.workflows.predicting import load_winner
 from gnnsearch.workflows.progress import Display
 from gnnsearch.workflows.sweeping import earlier_trials
 
@@ -69,6 +76,23 @@ def test_a_size_that_the_graph_capped_is_found_again(tmp_path):
     old = searched(tmp_path / "old", **sections, model="gcn", search={"method": "grid"})
     new = searched(tmp_path / "new", **sections, model="gcn", search=warm(tmp_path / "old", method="grid", trials=1))
     assert new[0].params == old[-1].params and 8 < new[0].params["features.k"] < 64
+
+
+def test_a_warm_start_keeps_every_items_role_even_once_the_earlier_sweep_is_gone(tmp_path):
+    def splits(name, nodes, **search):
+        graph = replace(DCSBM(nodes=nodes, degree=4).load(), name="growing")
+        changes = {"name": name, "dataset": graph, "train.epochs": 1, "search": SWEEP["search"] | search}
+        record = search_serially(SWEEP, tmp_path, changes, most=1)
+        winner = load_winner(record.folder)
+        assert np.array_equal(winner.problem.splits, record.datasets["growing"].splits)
+        return plan_in(SweepFolder(record.folder), load_sweep(SWEEP, changes))[0].problems["growing"].splits
+
+    old, cold = splits("old", 60), splits("cold", 80, seed=1)
+    grown = splits("grown", 80, seed=1, warm_start=str(tmp_path / "old"))
+    assert np.array_equal(grown[:, :60], old)
+    assert not np.array_equal(cold[:, :60] == TEST, old == TEST)
+    assert np.sum(grown[0] == TEST) == 16
+    assert np.array_equal(splits("grown", 80, seed=1), grown)
 
 
 def test_a_folder_that_is_no_sweep_is_refused(tmp_path):

@@ -1,0 +1,10 @@
+dataset: karate
+features:
+  both: {use: concat, eigen: {k: 2}, degree_buckets: }
+model:
+  sage: {hidden: 4}
+  gcn: {hidden: 4}
+train: {lr: {min: 0.01, max: 0.1}, epochs: 20}
+evaluate: {split: random, repeats: 2}
+compare: [model]
+search: {trials: 2}
