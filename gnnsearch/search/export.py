@@ -38,6 +38,7 @@ class Exporter:
             "metric": problem.metric,
             "val": trial.val,
             "seed": self._plan.sweep.search.seed,
+            "threads": self._plan.sweep.resources.threads,
             "repeats": repeats,
             "seeds": np.array(problem.seeds)[repeats].tolist(),
             "configuration": configuration.to_json(),

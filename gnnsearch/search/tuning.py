@@ -1,7 +1,6 @@
 """Runs a ledger's trials under Ray Tune."""
 
 import logging
-import math
 import tempfile
 import uuid
 from collections import deque
@@ -84,7 +83,7 @@ def _job(plan: Plan, capacity: Capacity) -> Job:
         files={file: file.read_bytes() for file in sweep.files},
         plugins=sweep.plugins,
         classes=[cls for cls in used if not cls.__module__.startswith(("gnnsearch.", "gnnsearch_plugin_"))],
-        threads=max(1, math.floor(capacity.cpus)),
+        threads=sweep.resources.threads,
         gpu=capacity.gpus > 0,
     )
 

@@ -90,6 +90,10 @@ class Resources(Options):
     max_concurrent: PositiveInt | None = None
     """The most trials at once. By default as many as fit."""
 
+    @property
+    def threads(self) -> int:
+        return max(1, int(self.cpus))
+
     @field_validator("gpus")
     @classmethod
     def _one_card(cls, gpus: float | None) -> float | None:

@@ -29,8 +29,11 @@ def probabilities(
     *,
     classes: int,
     seeds: tuple[int, ...],
+    threads: int,
 ) -> np.ndarray:
     """float32 [repeats, items, classes]. `graph` must be the searched one unless all the features transfer."""
+    import torch
+
     from gnnsearch.training.predict import predict
 
     blocks = []
@@ -38,4 +41,9 @@ def probabilities(
         kept = unpack(f"columns/{index}", arrays)
         fitted = nest("0", unnest(f"fitted/{index}", arrays))
         blocks.append(build_inputs([feature], graph, context, fitted).blocks[0] if kept is None else Fixed(kept))
-    return predict(graph, blocks, model, unnest("weights", arrays), classes=classes, seeds=seeds, device=context.device)
+    weights, before = unnest("weights", arrays), torch.get_num_threads()
+    torch.set_num_threads(threads)  # As many as in training, since their number changes the rounding.
+    try:
+        return predict(graph, blocks, model, weights, classes=classes, seeds=seeds, device=context.device)
+    finally:
+        torch.set_num_threads(before)

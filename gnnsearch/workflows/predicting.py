@@ -44,6 +44,7 @@ class Winner:
             Context(store=DiskStore(), seed=self.about["seed"]),
             classes=len(searched.classes),
             seeds=self.problem.seeds,
+            threads=self.about["threads"],
         )
 
     def predictions(self, dataset: Dataset | None = None) -> pd.DataFrame:

@@ -127,7 +127,7 @@ def test_a_lease_does_not_pass_to_a_trial_that_died_waiting_for_it(tmp_path):
     from gnnsearch.search.hub import Hub
 
     async def both_die():
-        hub, stage = Hub(None, tmp_path), Stage("slow", {})
+        hub, stage = Hub(tmp_path), Stage("slow", {})
         await hub.claim(stage, trial=1)
         waiting = asyncio.create_task(hub.claim(stage, trial=2))
         await asyncio.sleep(0)
