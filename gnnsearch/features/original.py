@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from gnnsearch.arrays import Arrays
+from gnnsearch.arrays import Arrays, Matrix
 from gnnsearch.data.graph import Graph, Outline
 from gnnsearch.errors import InputError, NotApplicableError
 from gnnsearch.features.base import FEATURES, Context, Feature, Fixed
@@ -31,13 +31,24 @@ class Original(Feature):
         return super().inactive(outline) | ({"normalize"} if self.unit_rows and not self.smooth else set())
 
     def fit(self, graph: Graph, context: Context) -> Arrays:
-        if graph.attributes is None:
-            raise NotApplicableError(NO_ATTRIBUTES)
-        return {"columns": np.array([graph.attributes.shape[1]])}
+        return {"columns": np.array([attributes_of(graph).shape[1]])}
 
     def compute(self, graph: Graph, fitted: Arrays, context: Context) -> Fixed:
-        values, expected = graph.attributes, int(fitted["columns"][0])
-        if values is None or values.shape[1] != expected:
-            found = 0 if values is None else values.shape[1]
-            raise InputError(f"the model was trained on {expected} attribute columns, but this graph has {found}")
+        values = matching_attributes(graph, int(fitted["columns"][0]))
         return Fixed(rows_of_unit_norm(values, 1) if self.normalize else values)
+
+
+def attributes_of(graph: Graph) -> Matrix:
+    """The attributes of the searched graph, for a feature that needs some."""
+    if graph.attributes is None:
+        raise NotApplicableError(NO_ATTRIBUTES)
+    return graph.attributes
+
+
+def matching_attributes(graph: Graph, columns: int) -> Matrix:
+    """The attributes of any graph, for a feature that was fitted to that many columns."""
+    values = graph.attributes
+    if values is None or values.shape[1] != columns:
+        found = 0 if values is None else values.shape[1]
+        raise InputError(f"the model was trained on {columns} attribute columns, but this graph has {found}")
+    return values

@@ -20,7 +20,7 @@ from tests.features.graphs import collection, columns, dense, fresh, graph_of, i
 pytestmark = pytest.mark.usefixtures("small_corpus")
 
 NAMES = [name for name, kind in FEATURES.items() if kind.__module__.startswith("gnnsearch.")]
-QUICK = {"wavelet": {"epochs": 2}, "deepwalk": {"walks": 2}}
+QUICK = {"wavelet": {"epochs": 2}, "deepwalk": {"walks": 2}, "pca": {"dim": 2}}
 GRAPHS = {
     "single node": graph_of(nx.empty_graph(1)),
     "no edges": graph_of(nx.empty_graph(5)),
