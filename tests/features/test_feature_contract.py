@@ -117,7 +117,7 @@ def other_values(field):
     if isinstance(field.default, tuple):
         return [field.default[:-2]]
     if isinstance(field.default, int):
-        return [3 if field.default < 1000 else 400]
+        return [3 + (field.default == 3) if field.default < 1000 else 400]
     return [] if field.default is None else [0.5]
 
 
