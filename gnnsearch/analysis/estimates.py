@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from gnnsearch.data.graph import Metric
+from gnnsearch.training.averaging import beaten, f1_by_class
 
 CONFIDENCE = 0.95
 
@@ -114,13 +115,6 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return np.minimum(adjusted, 1.0).tolist()
 
 
-def f1_by_class(truth: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each class's F1, and its count among truths and predictions together. Classes counted 0 have no F1."""
-    counts = np.bincount(np.concatenate([truth, predicted]))
-    hits = np.bincount(truth[truth == predicted], minlength=len(counts))
-    return 2 * hits / np.maximum(counts, 1), counts
-
-
 def _influence(scored: Scored, truth: np.ndarray, metric: Metric) -> np.ndarray:
     predicted = scored.predicted
     right = truth == predicted
@@ -139,9 +133,8 @@ def _placements(margin: np.ndarray, positive: np.ndarray) -> np.ndarray:
     influence = np.zeros(len(margin))
     if positive.any() and not positive.all():
         for side, signed in ((positive, margin), (~positive, -margin)):
-            others = np.sort(signed[~side])
-            below = np.searchsorted(others, signed[side], "left") + np.searchsorted(others, signed[side], "right")
-            influence[side] = (below - below.mean()) / (2 * len(others) * side.sum())
+            below = beaten(signed[side], signed[~side])
+            influence[side] = (below - below.mean()) / ((~side).sum() * side.sum())
     return influence
 
 

@@ -5,14 +5,17 @@ This is the only reader of test results, so what it withholds cannot appear in a
 
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from functools import cache
 from statistics import fmean
 from typing import Literal, TypeAlias
 
 import numpy as np
 
-from gnnsearch.analysis.estimates import CONFIDENCE, Estimate, Scored, difference, estimate, f1_by_class, holm
+from gnnsearch.analysis.estimates import CONFIDENCE, Estimate, Scored, difference, estimate, holm
 from gnnsearch.data.graph import TEST, TRAIN
-from gnnsearch.search.record import CellRecord, DatasetRecord, SweepRecord, TrialRecord, best
+from gnnsearch.search.ensemble import joint, joint_val, own_entries
+from gnnsearch.search.record import CellRecord, DatasetRecord, SweepRecord, TrialRecord, top
+from gnnsearch.training.averaging import margins, score
 from gnnsearch.training.problem import HeldOut
 
 Standing: TypeAlias = Literal["best", "tie", "worse", "better", ""]
@@ -25,19 +28,15 @@ PAPER_FIGURES = {
 
 @dataclass(frozen=True, kw_only=True)
 class Pick:
-    """The trial that answers for one repeat."""
+    """The trials that answer for one repeat, best first, and the validation score of their average."""
 
     repeat: int
-    trial: TrialRecord
+    members: list[TrialRecord]
+    val: float
 
     @property
-    def row(self) -> int:
-        """Where the trial keeps this repeat: a nested trial has only the one."""
-        return self.repeat if self.trial.repeat is None else 0
-
-    @property
-    def val(self) -> float:
-        return self.trial.val[self.row]
+    def trial(self) -> TrialRecord:
+        return self.members[0]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -47,8 +46,13 @@ class CellResult:
     cell: CellRecord
     data: DatasetRecord
     trials: list[TrialRecord]
-    winner: TrialRecord | None
-    picks: list[Pick]
+    ensemble: int
+    """How many trials were to be averaged."""
+    members: list[TrialRecord]
+    """The best trials by mean validation score, best first: those that `predict` averages."""
+    picks: list[Pick] = field(default_factory=list)
+    val: float = float("nan")
+    """The mean validation score of the members' average. In a nested cell, that of each split's own pick."""
     answers: list[Scored] = field(default_factory=list)
     test: Estimate | None = None
     majority: float | None = None
@@ -60,11 +64,13 @@ class CellResult:
     """Of that comparison, adjusted for the number of cells."""
 
     @property
-    def val(self) -> float:
-        """The winner's mean validation score. A nested cell has a winner for each split, and this is their mean."""
-        if self.winner is None:
-            return float("nan")
-        return fmean(pick.val for pick in self.picks) if self.cell.nested else self.winner.val_mean
+    def winner(self) -> TrialRecord | None:
+        return self.members[0] if self.members else None
+
+    @property
+    def averaged(self) -> int:
+        """How many trials each repeat's score averages. The fewest, if the splits of a nested search differ."""
+        return min((len(pick.members) for pick in self.picks), default=0)
 
     @property
     def per_split(self) -> bool:
@@ -79,8 +85,13 @@ class CellResult:
             return f"n/a: {self.cell.skipped}"
         if self.winner is None:
             return "no finished trial"
-        repeats = len(self.data.splits)
-        return f"only {len(self.picks)} of {repeats} splits finished" if len(self.picks) < repeats else ""
+        repeats, notes = len(self.data.splits), []
+        if len(self.picks) < repeats:
+            notes.append(f"only {len(self.picks)} of {repeats} splits finished")
+        if self.averaged < self.ensemble:
+            where = " on some splits" if any(len(pick.members) > self.averaged for pick in self.picks) else ""
+            notes.append(f"only {self.averaged} of the {self.ensemble} trials to average finished{where}")
+        return "; ".join(notes)
 
 
 def cell_results(record: SweepRecord) -> list[CellResult]:
@@ -88,7 +99,7 @@ def cell_results(record: SweepRecord) -> list[CellResult]:
     trials = defaultdict(list)
     for trial in sorted(record.trials, key=lambda trial: trial.number):
         trials[trial.cell].append(trial)
-    results = [_select(cell, record.datasets[cell.dataset], trials[cell.name]) for cell in record.cells]
+    results = [_select(cell, trials[cell.name], record) for cell in record.cells]
     if record.revealed:
         results = [_tested(result, record) if result.picks else result for result in results]
     ranked = {result.cell.name: result for group in by_dataset(results).values() for result in _ranked(group)}
@@ -111,18 +122,27 @@ def asked_figures(record: SweepRecord) -> list[str]:
     return list(record.sweep.get("evaluate", {}).get("also_report") or ())
 
 
-def _select(cell: CellRecord, data: DatasetRecord, trials: list[TrialRecord]) -> CellResult:
-    result = CellResult(cell=cell, data=data, trials=trials, winner=best(trials), picks=[])
+def _select(cell: CellRecord, trials: list[TrialRecord], record: SweepRecord) -> CellResult:
+    data, size, read = record.datasets[cell.dataset], record.ensemble, cache(record.validation)
+    result = CellResult(cell=cell, data=data, trials=trials, ensemble=size, members=top(trials, size))
+    if not result.members:
+        return result
+
+    def pick(repeat: int, members: list[TrialRecord]) -> Pick:
+        val = joint_val(members, read, repeat, labels=data.labels, splits=data.splits, metric=data.metric)
+        return Pick(repeat=repeat, members=members, val=val)
+
     repeats = range(len(data.splits))
-    chosen = [best(trials, repeat) for repeat in repeats] if result.per_split else [result.winner] * len(repeats)
-    return replace(result, picks=[Pick(repeat=r, trial=trial) for r, trial in enumerate(chosen) if trial])
+    overall = [] if cell.nested else [pick(repeat, result.members) for repeat in repeats]
+    picks = [pick(r, chosen) for r in repeats if (chosen := top(trials, size, r))] if result.per_split else overall
+    return replace(result, picks=picks, val=fmean(pick.val for pick in overall or picks))
 
 
 def _tested(result: CellResult, record: SweepRecord) -> CellResult:
-    data, picked = result.data, {pick.trial.number: pick.trial for pick in result.picks}
+    data, picked = result.data, {trial.number: trial for pick in result.picks for trial in pick.members}
     held = {number: record.held_out(trial) for number, trial in picked.items()}
-    answers = [_answers(pick, held[pick.trial.number], data) for pick in result.picks]
-    curves = [found[pick.row] for pick in result.picks if (found := held[pick.trial.number].curves) is not None]
+    answers = [_answers(pick, held, data) for pick in result.picks]
+    curves = [found[p.trial.row(p.repeat)] for p in result.picks if (found := held[p.trial.number].curves) is not None]
     return replace(
         result,
         answers=answers,
@@ -132,28 +152,28 @@ def _tested(result: CellResult, record: SweepRecord) -> CellResult:
     )
 
 
-def _answers(pick: Pick, held: HeldOut, data: DatasetRecord) -> Scored:
-    items = np.flatnonzero(data.splits[pick.repeat] == TEST)
-    start = np.count_nonzero(data.splits[: pick.row] == TEST)
-    own = slice(start, start + len(items))
+def _answers(pick: Pick, held: dict[int, HeldOut], data: DatasetRecord) -> Scored:
+    tests, repeat = data.splits == TEST, pick.repeat
+    items = np.flatnonzero(tests[repeat])
+    if len(pick.members) > 1:
+        mean = joint(pick.members, lambda number: np.asarray(held[number].probabilities), tests, repeat)
+        together = score(mean, data.labels[items], data.metric)
+        return Scored(repeat=repeat, score=together, items=items, predicted=mean.argmax(axis=1), margin=margins(mean))
+    alone, own = held[pick.trial.number], own_entries(pick.trial, tests, repeat)
     return Scored(
-        repeat=pick.repeat,
-        score=float(held.scores[pick.row]),
+        repeat=repeat,
+        score=float(alone.scores[pick.trial.row(repeat)]),
         items=items,
-        predicted=held.predicted[own],
-        margin=None if held.margin is None else held.margin[own],
+        predicted=alone.predicted[own],
+        margin=None if alone.margin is None else alone.margin[own],
     )
 
 
 def _majority(data: DatasetRecord, repeat: int) -> float:
-    if data.metric == "roc_auc":
-        return 0.5
     truth = data.labels[data.splits[repeat] == TEST]
-    guess = np.full_like(truth, np.bincount(data.labels[data.splits[repeat] == TRAIN]).argmax())
-    if data.metric == "accuracy":
-        return float((truth == guess).mean())
-    f1, counts = f1_by_class(truth, guess)
-    return float(f1[counts > 0].mean())
+    guess = np.zeros((len(truth), len(data.classes)), np.float32)
+    guess[:, np.bincount(data.labels[data.splits[repeat] == TRAIN]).argmax()] = 1
+    return score(guess, truth, data.metric)
 
 
 def _paper_figures(curves: list[np.ndarray], names: list[str]) -> dict[str, float]:

@@ -49,17 +49,23 @@ def summary_table(record: SweepRecord) -> pd.DataFrame:
         for r in results
     ]
     frame = pd.DataFrame(rows, columns=[*CELL_COLUMNS, *TEST_COLUMNS, *figures, "note"])
+    if record.ensemble > 1:
+        frame["ensemble"], frame["members"] = [r.averaged for r in results], [_numbers(r.members) for r in results]
     return frame.join(_parameters([r.cell.compare | _params(r.winner) for r in results]))
 
 
 def winners_table(record: SweepRecord) -> pd.DataFrame:
-    """One row per cell and repeat: the trial that gave its test score."""
+    """One row per cell and repeat: the trial that gave its test score or, as `members`, those averaged for it."""
+    results = cell_results(record)
     rows = [
         (r.cell.name, r.cell.dataset, pick.repeat, pick.trial.number, pick.val, r.test.scores[place] if r.test else NAN)
-        for r in cell_results(record)
+        for r in results
         for place, pick in enumerate(r.picks)
     ]
-    return pd.DataFrame(rows, columns=WINNER_COLUMNS)
+    frame = pd.DataFrame(rows, columns=WINNER_COLUMNS)
+    if record.ensemble > 1:
+        frame["members"] = [_numbers(pick.members) for r in results for pick in r.picks]
+    return frame
 
 
 def write_tables(record: SweepRecord) -> None:
@@ -96,6 +102,10 @@ def text_table(title: str, label: str, numbers: Sequence[str]) -> Table:
 
 def _params(trial: TrialRecord | None) -> dict[str, Any]:
     return trial.params if trial else {}
+
+
+def _numbers(trials: list[TrialRecord]) -> str:
+    return json.dumps([trial.number for trial in trials])
 
 
 def _parameters(rows: list[dict[str, Any]]) -> pd.DataFrame:
@@ -137,8 +147,5 @@ def _paper_table(group: list[CellResult], figures: list[str]) -> Table:
 
 def _notes(results: list[CellResult], revealed: bool) -> list[str]:
     notes = ["   ".join(f"{words.MARKS[name]} {text}" for name, text in words.standings(results).items())]
-    if not revealed:
-        notes.append(words.WITHHELD)
-    elif words.per_split(results):
-        notes.append(words.PER_SPLIT)
+    notes += [words.averaging(results), words.per_split(results) if revealed else words.WITHHELD]
     return [note for note in notes if note]

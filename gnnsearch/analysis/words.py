@@ -17,7 +17,6 @@ STANDINGS = {
     "better": "beats it on test",
 }
 WITHHELD = "Test scores are withheld until `gnnsearch report --reveal`."
-PER_SPLIT = "Each split picks its own trial by its own validation score, so a test score is that of the whole search."
 
 
 def percent(score: float) -> str:
@@ -65,6 +64,8 @@ def in_order(names: Iterable[str]) -> list[str]:
 def variant(result: CellResult) -> str:
     """What sets a cell apart within its dataset or, if nothing does, what won there."""
     values = result.cell.compare
+    if not values and result.averaged > 1:
+        return f"average of {result.averaged} trials"
     if not values and result.winner:
         values = {name: result.winner.params[name] for name in ("features", "model") if name in result.winner.params}
     # After a feature's or model's name, `sum` is clear; alone, it needs its option.
@@ -88,17 +89,35 @@ def standings(results: list[CellResult]) -> dict[str, str]:
     return {name: text for name, text in STANDINGS.items() if name in seen}
 
 
-def per_split(results: list[CellResult]) -> bool:
-    return any(result.per_split and len(result.trials) > 1 for result in results)
+def per_split(results: list[CellResult]) -> str:
+    """What it means that the splits choose for themselves, if they do."""
+    if not any(result.per_split and len(result.trials) > result.ensemble for result in results):
+        return ""
+    own = "trials" if results[0].ensemble > 1 else "trial"
+    return f"Each split picks its own {own} by its own validation score, so a test score is that of the whole search."
+
+
+def averaging(results: list[CellResult]) -> str:
+    """What the scores are, if they are those of ensembles."""
+    size = max((result.ensemble for result in results), default=1)
+    fewer = ", or of as many as finished" if any(0 < result.averaged < size for result in results) else ""
+    return f"A cell's scores are those of the average prediction of its {size} best trials{fewer}." if size > 1 else ""
+
+
+def trials_named(numbers: list[int]) -> str:
+    names = listed(list(map(str, numbers)), len(numbers))
+    return f"trial {names}" if len(numbers) == 1 else f"the average of trials {names}"
 
 
 def caption(results: list[CellResult], revealed: bool) -> str:
     metrics = {METRICS[result.data.metric] for result in results}
     metric = metrics.pop() if len(metrics) == 1 else "score"
-    if not revealed:
-        return f"Validation {metric} in %, which the search has seen. Test scores are withheld."
-    scores = f"Test {metric} in %: mean and standard deviation over repeats, with a 95% interval for the mean."
-    return f"{scores} {PER_SPLIT}" if per_split(results) else scores
+    scores = (
+        f"Test {metric} in %: mean and standard deviation over repeats, with a 95% interval for the mean."
+        if revealed
+        else f"Validation {metric} in %, which the search has seen. Test scores are withheld."
+    )
+    return " ".join(filter(None, [scores, averaging(results), per_split(results) if revealed else ""]))
 
 
 def setting(name: str, value: Any) -> str:
@@ -127,7 +146,7 @@ def overall(results: list[CellResult]) -> str:
     claims = [f"{name} on {listed(won, 3)}" for name, won in sorted(wins.items(), key=lambda win: -len(win[1]))]
     close = sum(any(result.standing in ("tie", "better") for result in group) for group in groups.values())
     doubt = f" On {close} of the {len(groups)} datasets, it does not clearly beat every other cell on test."
-    return f"Best on validation: {'; '.join(claims)}.{doubt if close else ''}"
+    return f"Best on validation: {'; '.join(claims)}.{doubt if close else ''} {averaging(results)}".rstrip()
 
 
 def split_sizes(data: DatasetRecord) -> str:
@@ -141,8 +160,7 @@ def _assignment(name: str, value: Any) -> str:
 
 
 def _verdict(leader: CellResult, group: list[CellResult]) -> str:
-    metric, alone = METRICS[leader.data.metric], sum(len(result.trials) for result in group) == 1
-    opening = f"On {leader.cell.dataset}, {variant(leader)} {'scores' if alone else 'is best, with'}"
+    metric, opening = METRICS[leader.data.metric], f"On {leader.cell.dataset}, {_subject(leader, group)}"
     if leader.test is None:
         return f"{opening} {percent(leader.val)}% validation {metric}; test scores are withheld."
     low, high = leader.test.interval
@@ -154,6 +172,15 @@ def _verdict(leader: CellResult, group: list[CellResult]) -> str:
             f"That is not clearly above always guessing the commonest class ({percent(leader.majority)}%)."
         )
     return " ".join(sentences + _rivals(group))
+
+
+def _subject(leader: CellResult, group: list[CellResult]) -> str:
+    """The words before the score."""
+    if leader.averaged == 1:
+        return f"{variant(leader)} {'scores' if sum(len(result.trials) for result in group) == 1 else 'is best, with'}"
+    if leader.cell.compare:
+        return f"{variant(leader)} is best: the average of its {leader.averaged} best trials scores"
+    return f"the average of the {leader.averaged} best trials scores"
 
 
 def _rivals(group: list[CellResult]) -> list[str]:

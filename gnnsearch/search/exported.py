@@ -12,23 +12,29 @@ from gnnsearch.spec.configuration import Configuration
 from gnnsearch.spec.plugins import load_plugins
 from gnnsearch.training.problem import Problem
 
-FORMAT = 1
+SINGLE, ENSEMBLE = 1, 2
+"""The formats of `model.json`. The second lists descriptions in the first as its `members`."""
 MODEL = "model.json"
 
 
 @dataclass(frozen=True, eq=False)
 class Exported:
-    """A winner as it was stored."""
+    """A winner as it was stored: one trial, or an ensemble whose `members` have the configurations and weights."""
 
     folder: Path
     about: dict[str, Any]
-    """`cell`, `dataset`, `trial`, `val`, `metric`, `seed`, `seeds`, `configuration`, and the names of its files."""
+    """`cell`, `dataset`, `key`, `metric`, `val`; of one trial also `trial`, `seeds`, `configuration` and its files."""
+
+    @property
+    def members(self) -> list["Exported"]:
+        """The trials that are averaged, best first. One trial is its own only member."""
+        return [Exported(self.folder, about) for about in self.about.get("members", [self.about])]
 
     @property
     def files(self) -> list[Path]:
         """All that the winner needs, the first being its description."""
-        names = [self.about["weights"], self.about["data"], *self.about["plugins"]]
-        return [self.folder / MODEL, *((self.folder / name).resolve() for name in names)]
+        names = (name for m in self.members for name in (m.about["weights"], m.about["data"], *m.about["plugins"]))
+        return [self.folder / MODEL, *((self.folder / name).resolve() for name in dict.fromkeys(names))]
 
     def configuration(self) -> Configuration:
         """Runs the plugin files that were stored with the winner, if the sweep had any."""
@@ -51,7 +57,7 @@ class Exported:
 
 
 def read_export(folder: Path) -> Exported:
-    return Exported(folder, read_json(folder / MODEL, FORMAT))
+    return Exported(folder, read_json(folder / MODEL, ENSEMBLE))
 
 
 def read_exports(best: Path) -> list[Exported]:

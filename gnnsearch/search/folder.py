@@ -1,7 +1,5 @@
 """A sweep's folder: what it holds, whether a sweep may resume in it, and reading it back."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import re
@@ -11,9 +9,11 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
 from filelock import FileLock, Timeout
+from pydantic_core import to_jsonable_python
 
 from gnnsearch import __version__
 from gnnsearch.arrays import read_arrays, write_arrays
@@ -21,12 +21,12 @@ from gnnsearch.errors import InputError
 from gnnsearch.files import read_json, write_json
 from gnnsearch.search.journal import Journal
 from gnnsearch.search.record import CellRecord, DatasetRecord, SweepRecord, TrialRecord
+from gnnsearch.spec.plan import Plan, fixed_settings
+from gnnsearch.spec.sections import SETTINGS
 from gnnsearch.training.problem import HeldOut
 
-if TYPE_CHECKING:
-    from gnnsearch.spec.plan import Plan
-
-FORMAT = 1
+FORMAT = 2
+"""Only a sweep that averages trials needs it. The others are written as 1, which more releases can read."""
 LIBRARIES = ("torch", "numpy", "scipy", "ray", "optuna", "mlflow")
 
 
@@ -77,7 +77,7 @@ class SweepFolder:
         write_json(
             self.manifest,
             {
-                "format": FORMAT,
+                "format": FORMAT if plan.sweep.evaluate.ensemble > 1 else 1,
                 "id": earlier.get("id", uuid.uuid4().hex),
                 "sweep": plan.sweep.to_json(),
                 "identity": plan.identity,
@@ -94,7 +94,7 @@ class SweepFolder:
             inside = sorted(found.parent.name for found in self.path.glob(f"*/{self.manifest.name}"))
             hint = f"; these folders in it are: {', '.join(inside)}" if inside else ""
             raise InputError(f"{self.path} is not the folder of a sweep{hint}")
-        return read_json(self.manifest, FORMAT)
+        return _with_later_keys(read_json(self.manifest, FORMAT))
 
     def reveal(self) -> None:
         self._revealed.touch()
@@ -104,6 +104,12 @@ class SweepFolder:
 
     def read_held_out(self, trial: TrialRecord) -> HeldOut:
         return HeldOut(**read_arrays(self._held_out(trial.number)))
+
+    def write_validation(self, trial: int, probabilities: np.ndarray) -> None:
+        write_arrays(self._validation(trial), {"probabilities": probabilities})
+
+    def read_validation(self, trial: int) -> np.ndarray:
+        return read_arrays(self._validation(trial))["probabilities"]
 
     def read(self) -> SweepRecord:
         manifest = self.read_manifest()
@@ -127,6 +133,7 @@ class SweepFolder:
             trials=journal.trials(),
             stages=journal.stages(),
             held_out=self.read_held_out,
+            validation=self.read_validation,
         )
 
     def _splits(self, dataset: str) -> Path:
@@ -134,6 +141,9 @@ class SweepFolder:
 
     def _held_out(self, trial: int) -> Path:
         return self.path / "held_out" / f"{trial}.safetensors"
+
+    def _validation(self, trial: int) -> Path:
+        return self.path / "validation" / f"{trial}.safetensors"
 
 
 def read_record(folder: str | Path) -> SweepRecord:
@@ -144,6 +154,16 @@ def slug(name: str) -> str:
     """A file name for any text: readable, safe, and distinct on file systems that ignore letter case."""
     readable = re.sub(r"[^a-z0-9]+", "-", name.lower())[:60].strip("-")
     return f"{readable}-{hashlib.sha256(name.encode()).hexdigest()[:6]}".lstrip("-")
+
+
+def _with_later_keys(manifest: dict[str, Any]) -> dict[str, Any]:
+    """A setting that did not exist when the sweep was stored has its default there."""
+    sweep = dict(manifest["sweep"])
+    for section, options in SETTINGS.items():
+        defaults = {key: field.get_default(call_default_factory=True) for key, field in options.model_fields.items()}
+        sweep[section] = to_jsonable_python(defaults) | sweep[section]
+    identity = fixed_settings(sweep["evaluate"], sweep["search"]) | manifest["identity"]
+    return manifest | {"sweep": sweep, "identity": identity}
 
 
 def _describe_dataset(plan: Plan, name: str) -> dict[str, Any]:

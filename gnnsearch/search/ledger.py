@@ -6,18 +6,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from statistics import fmean
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 from gnnsearch.search.export import Exporter
 from gnnsearch.search.folder import SweepFolder
 from gnnsearch.search.journal import Journal, frozen
 from gnnsearch.search.messages import Order, Report
-from gnnsearch.search.record import Curve, Status, TrialRecord, best
+from gnnsearch.search.record import Curve, Status, TrialRecord, top
 from gnnsearch.search.sampling import Proposal, Sampler
 from gnnsearch.search.stopping import Stopper
 from gnnsearch.search.warm import favourites, sampler_seed, teach
 from gnnsearch.spec.cells import Cell
 from gnnsearch.spec.plan import Plan
+
+Leaders: TypeAlias = dict[tuple[str, int | None], list[TrialRecord]]
+"""Each cell's best trials, as many as are averaged: on each repeat, and overall (None)."""
 
 
 class Watcher(Protocol):
@@ -54,16 +57,17 @@ class Ledger:
         """`earlier` are the trials of another sweep to start warm from."""
         self.journal = Journal(folder.journal, writing=True)
         self._plan, self._folder, self._watcher = plan, folder, watcher
-        self._exporter = Exporter(folder.best, plan)
+        self._exporter = Exporter(folder, plan)
         self._running: dict[int, _Running] = {}
-        self._leaders: dict[tuple[str, int | None], TrialRecord] = {}
+        self._ensemble = plan.sweep.evaluate.ensemble
+        self._leaders: Leaders = {}
         studies = list(self._studies(earlier))
         ended = self.journal.trials()
         for trial in ended:
-            self._leaders |= dict.fromkeys(self._leads(trial), trial)
-        for (_, repeat), leader in self._leaders.items():
+            self._leaders |= self._leads(trial)
+        for (_, repeat), leaders in self._leaders.items():
             if repeat is None:
-                self._exporter.publish(leader)
+                self._exporter.publish(leaders)
         taken = {trial.number for trial in ended}
         self._numbers = (number for number in count() if number not in taken)
         self._open = deque(sorted((s for s in studies if s.used < s.cell.trials), key=lambda study: study.used))
@@ -92,14 +96,15 @@ class Ledger:
                 self._open.append(study)
             number = next(self._numbers)
             self._running[number] = _Running(study, proposal)
-            leader = self._leaders.get((study.cell.name, None))
+            leaders = self._leaders.get((study.cell.name, None), [])
             return Order(
                 number=number,
                 dataset=study.cell.dataset,
                 repeat=study.repeat,
                 configuration=proposal.configuration.to_json(),
                 rungs=study.stopper.rungs if proposal.configuration.model.parts[0].trains else [],
-                bar=leader.val_mean if leader else -1.0,
+                bar=leaders[-1].val_mean if len(leaders) == self._ensemble else -1.0,
+                averaged=self._ensemble > 1,
             )
         return None
 
@@ -142,22 +147,25 @@ class Ledger:
         # Files come first: once the journal names a trial, all that it needs must be there.
         if leads and report.held_out:
             self._folder.write_held_out(number, report.held_out)
+        if leads and report.validation is not None:
+            self._folder.write_validation(number, report.validation)
         if wins and report.bundle:
             self._exporter.stage(trial, study.cell.dataset, configuration, report.bundle)
         entry = frozen(trial, running.proposal.answers)
         self.journal.append(study.id, entry)
         if wins:
-            self._exporter.publish(trial)
-        self._leaders |= dict.fromkeys(leads, trial)
+            self._exporter.publish(leads[trial.cell, None])
+        self._leaders |= leads
         study.sampler.withdraw(running.proposal)
         study.sampler.remember(entry, trial.key)
         self._watcher.trial_ended(trial)
 
-    def _leads(self, trial: TrialRecord) -> list[tuple[str, int | None]]:
-        """Where the trial is the best of its cell so far: on some repeats, or overall (None)."""
+    def _leads(self, trial: TrialRecord) -> Leaders:
+        """The new leaders, wherever the trial is among them."""
         repeats = range(len(trial.val)) if trial.repeat is None else [trial.repeat]
         titles = [(trial.cell, repeat) for repeat in (None, *repeats)]
-        return [title for title in titles if best([self._leaders.get(title, trial), trial], title[1]) is trial]
+        ranked = {title: top([*self._leaders.get(title, []), trial], self._ensemble, title[1]) for title in titles}
+        return {title: leaders for title, leaders in ranked.items() if any(leader is trial for leader in leaders)}
 
     def _studies(self, earlier: Sequence[TrialRecord]) -> Iterator[_Study]:
         evaluate, search = self._plan.sweep.evaluate, self._plan.sweep.search

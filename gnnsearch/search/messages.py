@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from gnnsearch.arrays import Arrays
 from gnnsearch.search.record import Curve
 from gnnsearch.training.problem import HeldOut
@@ -18,7 +20,9 @@ class Order:
     rungs: list[int]
     """The epochs at which to report before the end."""
     bar: float
-    """The cell's best mean validation score so far. Only a trial that reaches it sends its weights."""
+    """The mean validation score that it takes to enter `best/`. Only a trial that reaches it sends its weights."""
+    averaged: bool = False
+    """Whether the trial may join an ensemble, which needs its class probabilities."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -32,4 +36,6 @@ class Report:
     details: dict[str, Any] = field(default_factory=dict)
     host: str = ""
     held_out: HeldOut | None = None
+    validation: np.ndarray | None = None
+    """float32 class probabilities for each entry of `np.nonzero(splits == VAL)`, if the order asked for them."""
     bundle: Arrays | None = None

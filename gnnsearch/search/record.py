@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from heapq import nlargest
 from pathlib import Path
 from statistics import fmean, pstdev
 from typing import Any, Literal, TypeAlias
@@ -50,6 +51,10 @@ class TrialRecord:
     @property
     def val_std(self) -> float:
         return pstdev(self.val) if self.val else float("nan")
+
+    def row(self, repeat: int) -> int:
+        """Where the trial keeps a repeat's results: a nested trial has only the one."""
+        return repeat if self.repeat is None else 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,15 +120,26 @@ class SweepRecord:
     trials: list[TrialRecord]
     stages: list[StageRecord]
     held_out: Callable[[TrialRecord], HeldOut]
-    """Reads a trial's test results. They exist for each trial that `best` picks in its cell, overall or for a
+    """Reads a trial's test results. They exist for each trial that `top` picks in its cell, overall or for a
     repeat. Those of a nested trial cover its one repeat."""
+    validation: Callable[[int], np.ndarray]
+    """Reads the same trials' class probabilities on the validation items, by number, if `ensemble` is above 1."""
+
+    @property
+    def ensemble(self) -> int:
+        """How many of a cell's best trials are averaged."""
+        return int(self.sweep["evaluate"]["ensemble"])
+
+
+def top(trials: Iterable[TrialRecord], count: int, repeat: int | None = None) -> list[TrialRecord]:
+    """The best completed trials, best first: by mean validation score, or on one repeat by that repeat alone."""
+
+    def score(trial: TrialRecord) -> float:
+        return trial.val_mean if repeat is None else trial.val[trial.row(repeat)]
+
+    eligible = (t for t in trials if t.status == "completed" and (repeat is None or t.repeat in (None, repeat)))
+    return nlargest(count, eligible, key=lambda trial: (score(trial), trial.key, -(trial.repeat or 0)))
 
 
 def best(trials: Iterable[TrialRecord], repeat: int | None = None) -> TrialRecord | None:
-    """The completed trial with the best mean validation score, or the best on one repeat by that repeat alone."""
-
-    def score(trial: TrialRecord) -> float:
-        return trial.val_mean if repeat is None or trial.repeat is not None else trial.val[repeat]
-
-    eligible = (t for t in trials if t.status == "completed" and (repeat is None or t.repeat in (None, repeat)))
-    return max(eligible, key=lambda trial: (score(trial), trial.key, -(trial.repeat or 0)), default=None)
+    return next(iter(top(trials, 1, repeat)), None)

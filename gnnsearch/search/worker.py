@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from cachetools import LRUCache
 
+from gnnsearch.data.graph import TEST, VAL
 from gnnsearch.errors import GnnsearchError
 from gnnsearch.features.base import Context, Store
 from gnnsearch.features.inputs import Inputs, build_inputs
@@ -52,6 +53,7 @@ class Worker:
 
     def _train(self, order: Order, store: Store) -> Iterator[Report]:
         from gnnsearch.training.loop import start  # The driver imports this module, and has no use for torch.
+        from gnnsearch.training.predict import predict
 
         configuration = Configuration.from_json(order.configuration).relocated(self._locate)
         features, (model,), (options,) = (
@@ -71,7 +73,14 @@ class Worker:
             if progress.finished:
                 leads = fmean(report.val) >= order.bar
                 arrays = bundle(training.weights(), features, inputs, graph.task) if leads else None
-                yield replace(report, held_out=training.held_out(), bundle=arrays)
+                held_out, validation = training.held_out(), None
+                if order.averaged:
+                    classes, seeds, device = len(problem.dataset.classes), problem.seeds, context.device
+                    weights = training.weights()
+                    found = predict(graph, inputs.blocks, model, weights, classes=classes, seeds=seeds, device=device)
+                    held_out = replace(held_out, probabilities=found[problem.splits == TEST])
+                    validation = found[problem.splits == VAL]
+                yield replace(report, held_out=held_out, validation=validation, bundle=arrays)
                 return
             yield report
 

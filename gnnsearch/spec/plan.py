@@ -1,6 +1,6 @@
 """A sweep with its datasets loaded and split: all that a search needs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
@@ -62,8 +62,7 @@ class Plan:
                     values = list(map(_pinned, dimension.values)) if isinstance(dimension, Choice) else dimension
                     identity[branch + flat.removeprefix(section)] = values
         identity |= {f"plugins.{file.name} (contents)": _content(file) for file in sweep.plugins}
-        identity |= {f"evaluate.{key}": value for key, value in sweep.evaluate}
-        identity |= {f"search.{key}": value for key, value in sweep.search if key not in {*BUDGETS, "warm_start"}}
+        identity |= fixed_settings(dict(sweep.evaluate), dict(sweep.search))
         return dict(to_jsonable_python(identity | {"compare": sweep.compare}))
 
     def largest(self, dataset: str) -> dict[str, float]:
@@ -96,6 +95,12 @@ def make_plan(sweep: Sweep, split: Callable[[Dataset, SplitOptions, int], np.nda
             test_curves=bool(evaluate.also_report),
         )
     return Plan(sweep, cells, problems)
+
+
+def fixed_settings(evaluate: Mapping[str, Any], search: Mapping[str, Any]) -> dict[str, Any]:
+    """These two sections' part in a sweep's identity."""
+    fixed = {f"search.{key}": value for key, value in search.items() if key not in {*BUDGETS, "warm_start"}}
+    return {f"evaluate.{key}": value for key, value in evaluate.items()} | fixed
 
 
 def repeat_seeds(seed: int, repeats: int) -> tuple[int, ...]:

@@ -30,6 +30,8 @@ class Evaluate(SplitOptions):
     counts per repeat, and repeats are not fused."""
     also_report: tuple[PaperFigure, ...] = ()
     """Papers' figures to show beside ours, labelled as such. The two maxima select on test data."""
+    ensemble: PositiveInt = 1
+    """Scores and predicts with the mean class probabilities of this many of each cell's best trials."""
 
     @model_validator(mode="before")
     @classmethod
@@ -39,6 +41,12 @@ class Evaluate(SplitOptions):
         if isinstance(given.get("also_report"), str):
             given = given | {"also_report": [given["also_report"]]}
         return given
+
+    @model_validator(mode="after")
+    def _one_curve(self) -> Self:
+        if self.also_report and self.ensemble > 1:
+            raise ValueError("also_report reads one trial's epochs, and an ensemble has none; leave out one of the two")
+        return self
 
     @field_validator("fractions", mode="before")
     @classmethod
@@ -109,3 +117,12 @@ class Nightly(Options):
     """How far the champion's validation score may fall, beyond noise, before it is a regression; a fraction."""
     keep: PositiveInt = 7
     """The latest nights whose weights are kept. Champions' weights and all records are always kept."""
+
+
+SETTINGS: dict[str, type[Options]] = {
+    "evaluate": Evaluate,
+    "search": Search,
+    "resources": Resources,
+    "nightly": Nightly,
+}
+"""A key that is added to one of these must default to what sweeps did without it, since stored ones get that value."""

@@ -18,7 +18,7 @@ from gnnsearch.spec.dimensions import Choice
 from gnnsearch.spec.document import Document, Place, plain
 from gnnsearch.spec.overrides import override
 from gnnsearch.spec.plugins import load_plugins
-from gnnsearch.spec.sections import Evaluate, Nightly, Resources, Search
+from gnnsearch.spec.sections import SETTINGS, Evaluate, Nightly, Resources, Search
 
 KEYS = ("name", "dataset", *SECTIONS, "evaluate", "compare", "search", "resources", "nightly", "plugins")
 DEFAULTS = {"features": "original", "model": "sage"}
@@ -61,7 +61,7 @@ class Sweep:
     def to_json(self) -> dict[str, Any]:
         """The sweep as a file that gives the same sweep, with the defaults of the unsearched sections filled in."""
         given = self.place.document.values
-        sections = {name: getattr(self, name).model_dump() for name in ("evaluate", "search", "resources", "nightly")}
+        sections = {name: getattr(self, name).model_dump() for name in SETTINGS}
         spaces = {name: as_mapping(given[name]) for name in SECTIONS if name in given}
         dataset = _describe(given["dataset"])
         written = {"name": self.name, "dataset": dataset, **spaces, "compare": self.compare, **sections}

@@ -17,7 +17,7 @@ class Outcome:
     metrics: dict[str, float] = field(default_factory=dict)
     tags: dict[str, str] = field(default_factory=dict)
     winners: dict[str, dict[str, float]] = field(default_factory=dict)
-    """The scores of each cell, by the number of its winning trial."""
+    """The scores of each cell, by the number of its winning trial, or of each trial in its ensemble."""
     files: list[str] = field(default_factory=list)
     """Files of the sweep's folder to attach."""
     models: dict[str, str] = field(default_factory=dict)

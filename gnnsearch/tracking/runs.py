@@ -75,6 +75,7 @@ def sweep_params(record: SweepRecord) -> dict[str, str]:
     """Only what a resumed sweep cannot change, since MLflow cannot change a parameter."""
     sweep = record.sweep
     fixed = {f"search.{key}": sweep["search"][key] for key in ("method", "scheduler", "seed")}
+    fixed |= {"evaluate.ensemble": record.ensemble} if record.ensemble > 1 else {}
     return _texts(
         fixed | {"evaluate.repeats": sweep["evaluate"]["repeats"], "evaluate.nested": sweep["evaluate"]["nested"]}
     )

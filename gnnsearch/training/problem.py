@@ -53,3 +53,5 @@ class HeldOut:
     """float32, in the same order: the score of class 1 less that of class 0. Only with two classes."""
     curves: np.ndarray | None = None
     """float32 [repeats, epochs] of test scores if `test_curves`. A repeat that ended early keeps its last value."""
+    probabilities: np.ndarray | None = None
+    """float32, a row of classes for each entry of `predicted`. Only where trials are averaged."""

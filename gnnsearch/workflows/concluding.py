@@ -11,6 +11,7 @@ from rich.console import Console
 from gnnsearch.analysis.report import write_report
 from gnnsearch.analysis.selection import CellResult, cell_results, leaders
 from gnnsearch.analysis.tables import headline, terminal_table, write_tables
+from gnnsearch.analysis.words import trials_named
 from gnnsearch.errors import InputError
 from gnnsearch.search.folder import SweepFolder, slug
 from gnnsearch.search.record import SweepRecord, best
@@ -34,6 +35,8 @@ def conclude(record: SweepRecord, *, stopped: bool = False, nights: Sequence[Map
         suffix = "" if one else f".{leader.cell.dataset}"
         metrics |= {f"best_{name}{suffix}": value for name, value in _scores(leader).items()}
         tags[f"winning_cell{suffix}"] = leader.cell.name
+        if len(leader.members) > 1:
+            tags[f"ensemble{suffix}"] = trials_named([member.number for member in leader.members])
         tags |= (
             {f"winner.{name}": str(value) for name, value in leader.winner.params.items()}
             if one and leader.winner
@@ -44,7 +47,7 @@ def conclude(record: SweepRecord, *, stopped: bool = False, nights: Sequence[Map
         ended=time.time(),
         metrics=metrics | {"trials": len(record.trials)},
         tags=tags | {"mlflow.note.content": headline(record)},
-        winners={str(result.winner.number): _scores(result) for result in results if result.winner},
+        winners={str(member.number): _member_scores(result) for result in results for member in result.members},
         files=ATTACHED,
         models={"model" if one else f"models/{slug(r.cell.dataset)}": r.cell.name for r in chosen},
     )
@@ -91,6 +94,12 @@ def show(
         console.print(f"MLflow   gnnsearch ui{option}")
     elif tracking:
         console.print(f"MLflow   {tracking.uri}")
+
+
+def _member_scores(result: CellResult) -> dict[str, float]:
+    """The cell's scores as its trials' runs show them, where an average's must not pass for the trial's own."""
+    prefix = "ensemble_" if result.ensemble > 1 else ""
+    return {prefix + name: value for name, value in _scores(result).items()}
 
 
 def _scores(result: CellResult) -> dict[str, float]:

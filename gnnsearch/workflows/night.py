@@ -36,6 +36,10 @@ Runner: TypeAlias = Callable[[Plan, SweepFolder, Sequence[TrialRecord]], None]
 class Night:
     def __init__(self, sweep: Sweep, nights: Nights, day: date) -> None:
         """Loads and splits the data, and writes nothing. Raises InputError if it cannot follow the earlier nights."""
+        if sweep.evaluate.ensemble > 1:
+            raise (sweep.place / "evaluate" / "ensemble").error(
+                "a nightly's champion is one configuration, so it cannot average trials; use --set evaluate.ensemble=1"
+            )
         self.nights, self.day, self.folder = nights, day, nights.folder(day)
         self._judged = nights.judged(before=day)
         self._alone = len(sweep.datasets) == 1

@@ -11,8 +11,9 @@ from rich.console import Console
 
 from gnnsearch.analysis.selection import cell_results
 from gnnsearch.analysis.spreadsheet import write_csv
+from gnnsearch.analysis.words import trials_named
 from gnnsearch.data.base import Like
-from gnnsearch.data.graph import Dataset
+from gnnsearch.data.graph import Dataset, Graph
 from gnnsearch.data.objects import from_object
 from gnnsearch.errors import GnnsearchError, InputError, unknown
 from gnnsearch.features.base import Context
@@ -20,32 +21,48 @@ from gnnsearch.features.cache import DiskStore
 from gnnsearch.search.exported import MODEL, Exported, read_export, read_exports
 from gnnsearch.search.folder import SweepFolder
 from gnnsearch.spec.datasets import is_object, one_source
+from gnnsearch.training.averaging import averaged
 from gnnsearch.training.bundle import probabilities
 from gnnsearch.workflows.nights import Nights
 
 
+class _Member:
+    """One trial, with the weights of each of its repeats."""
+
+    def __init__(self, exported: Exported) -> None:
+        self.about, self.configuration, self._arrays = exported.about, exported.configuration(), exported.arrays()
+
+    def probabilities(self, graph: Graph, classes: int) -> np.ndarray:
+        return probabilities(
+            self._arrays,
+            graph,
+            self.configuration.features.parts,
+            self.configuration.model.parts[0],
+            Context(store=DiskStore(), seed=self.about["seed"]),
+            classes=classes,
+            seeds=tuple(self.about["seeds"]),
+            threads=self.about["threads"],
+        )
+
+
 class Winner:
-    """A cell's best trial, with the weights of each of its repeats."""
+    """A cell's best trial, or the average of its best few."""
 
     def __init__(self, exported: Exported) -> None:
         self.about, self.folder = exported.about, exported.folder
-        self.problem = exported.problem()
-        self._configuration = exported.configuration()
-        self._arrays = exported.arrays()
+        self.problem = exported.members[0].problem()
+        self._members = list(map(_Member, exported.members))
+
+    @property
+    def trials(self) -> list[int]:
+        """The numbers of the trials that are averaged, best first."""
+        return [member.about["trial"] for member in self._members]
 
     def probabilities(self, dataset: Dataset | None = None) -> np.ndarray:
         """float32 [repeats, items, classes] on the searched dataset, or on one from `read`."""
         searched = self.problem.dataset
-        return probabilities(
-            self._arrays,
-            (dataset or searched).graph,
-            self._configuration.features.parts,
-            self._configuration.model.parts[0],
-            Context(store=DiskStore(), seed=self.about["seed"]),
-            classes=len(searched.classes),
-            seeds=self.problem.seeds,
-            threads=self.about["threads"],
-        )
+        graph, classes = (dataset or searched).graph, len(searched.classes)
+        return averaged(member.probabilities(graph, classes) for member in self._members)
 
     def predictions(self, dataset: Dataset | None = None) -> pd.DataFrame:
         """Each item's id, predicted label and class probabilities, which are the mean over repeats."""
@@ -58,7 +75,7 @@ class Winner:
     def read(self, entry: Any) -> Dataset:
         """A graph, given as in a sweep file, read as the searched one was. Refuses one that the winner cannot serve."""
         searched = self.problem.dataset
-        features, task = self._configuration.features.parts, searched.graph.task
+        features, task = [f for m in self._members for f in m.configuration.features.parts], searched.graph.task
         # A user's own feature may read the attributes too.
         attributes = any(f.name == "original" or not type(f).__module__.startswith("gnnsearch.") for f in features)
         if is_object(entry):
@@ -69,7 +86,7 @@ class Winner:
             raise InputError(
                 f"the winner classifies {task}s, but this dataset is for classifying {dataset.graph.task}s"
             )
-        bound = [feature.name for feature in features if not feature.transfers(task)]
+        bound = list(dict.fromkeys(feature.name for feature in features if not feature.transfers(task)))
         if bound and task == "node":
             dataset = _in_order_of(searched, dataset)
         if bound and (dataset.graph.structure_digest, dataset.ids) != (searched.graph.structure_digest, searched.ids):
@@ -145,7 +162,7 @@ def write_predictions(folder: Path, output: Path, cell: str | None, entry: Any, 
         write_csv(table, output)
     except OSError as error:
         raise GnnsearchError(f"could not write {output}: {error}") from None
-    source = f"trial {winner.about['trial']} of {winner.about['cell']}"
+    source = f"{trials_named(winner.trials)} of {winner.about['cell']}"
     if Nights(folder).serving():
         source = f"the champion as trained on {winner.folder.relative_to(folder.expanduser()).parts[0]}"
     console.print(f"Wrote {len(table):,} predictions to {output}, from {source}.")

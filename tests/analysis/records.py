@@ -69,11 +69,12 @@ def record(folder, datasets, cells, trials, held, **fields):
     defaults = {
         "id": "0123456789abcdef",
         "name": "simulated",
-        "sweep": {"name": "simulated", "evaluate": {"also_report": []}, "search": {"method": "random", "seed": 0}},
+        "sweep": {"name": "simulated", "evaluate": {"also_report": [], "ensemble": 1}, "search": {"seed": 0}},
         "command": "gnnsearch run simulated.yaml",
         "versions": {"gnnsearch": "0.1.0", "torch": "2.13.0"},
         "revealed": True,
         "stages": [],
+        "validation": {}.__getitem__,
     }
     return SweepRecord(
         folder=Path(folder),
@@ -148,7 +149,7 @@ def eventful(folder, names=("mpgnn", "gcn", "original"), classes=("a", "b", "c")
             cell("skipped", name, compare={"features": names[2]}, skipped=f"{name} has no attributes"),
         ],
         stages=[StageRecord(key=n, name="wavelet", params={"mask": n}, seconds=1, history=history) for n in names[:2]],
-        sweep=plain.sweep | {"name": name, "evaluate": {"also_report": ["mean_fold_max"]}},
+        sweep=plain.sweep | {"name": name, "evaluate": {"also_report": ["mean_fold_max"], "ensemble": 1}},
         held_out=lambda asked: replace(plain.held_out(asked), curves=np.full((len(data.splits), 4), 0.875)),
     )
 

@@ -124,7 +124,7 @@ def test_the_papers_figures_come_from_the_picked_curves():
     curves = [np.array([[0.2, 0.9, 0.5], [0, 0, 0]]), np.array([[0, 0], [0.8, 0.3]])]
     record = replace(
         plain,
-        sweep={"evaluate": {"also_report": names}},
+        sweep={"evaluate": {"also_report": names, "ensemble": 1}},
         held_out=lambda trial: replace(plain.held_out(trial), curves=curves[trial.number]),
     )
     assert summary_table(record).loc[0, names].tolist() == pytest.approx([0.4, 0.6, 0.85])

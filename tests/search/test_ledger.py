@@ -180,7 +180,7 @@ def test_a_retried_trial_is_not_judged_twice_at_one_rung():
 
 def test_a_sweep_from_a_newer_release_is_refused(tmp_path):
     folder = SweepFolder(search_serially(TWELVE, tmp_path, most=1).folder)
-    folder.manifest.write_text(folder.manifest.read_text().replace('"format": 1', '"format": 2'))
+    folder.manifest.write_text(folder.manifest.read_text().replace('"format": 1', '"format": 99'))
     with pytest.raises(InputError, match="newer"):
         folder.read()
 
