@@ -84,11 +84,14 @@ def load_sweep(sweep: str | Path | Mapping[str, Any], overrides: Mapping[str, An
     evaluate = (root / "evaluate").options(Evaluate, given.get("evaluate"))
     column = evaluate.split.column if isinstance(evaluate.split, Column) else None
     alternatives = {s: parse_alternatives(s, given.get(s, DEFAULTS.get(s)), root / s) for s in SECTIONS}
+    possible = [alternative for options in alternatives.values() for alternative in options]
+    if "features" not in given:
+        possible += parse_alternatives("features", FEATURES_WITHOUT_ATTRIBUTES, root)
     return Sweep(
         name=_name(given.get("name", document.name), root / "name"),
         datasets=parse_datasets(given.get("dataset"), root / "dataset", column),
         alternatives=alternatives,
-        compare=_compared(given.get("compare"), alternatives, root / "compare"),
+        compare=_compared(given.get("compare"), possible, root / "compare"),
         evaluate=evaluate,
         search=(root / "search").options(Search, given.get("search")).resolved(),
         resources=(root / "resources").options(Resources, given.get("resources")),
@@ -114,8 +117,8 @@ def _names(raw: Any, place: Place) -> list[str]:
     return list(dict.fromkeys(map(str, names)))
 
 
-def _compared(raw: Any, alternatives: dict[str, tuple[Alternative, ...]], place: Place) -> tuple[str, ...]:
-    valid = {"dataset", *DEFAULTS, *(flat for options in alternatives.values() for a in options for flat in a.options)}
+def _compared(raw: Any, alternatives: list[Alternative], place: Place) -> tuple[str, ...]:
+    valid = {"dataset", *DEFAULTS, *(flat for alternative in alternatives for flat in alternative.options)}
     names = _names(raw, place)
     for index, name in enumerate(names):
         if name not in valid:

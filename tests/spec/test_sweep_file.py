@@ -141,6 +141,15 @@ def test_cells_follow_what_is_active_capped_and_applicable(load):
     assert found["karate/both/gcn"].space.searched()["features.pagerank.dim"] == {"choices": [1, 2]}
 
 
+def test_an_option_of_the_default_features_can_be_compared(load):
+    found = cells(load("dataset: [airports-usa, cora]\ncompare: features.k"))
+    written = cells(load("dataset: airports-usa\nfeatures: [eigen, degree_buckets]\ncompare: features.k"))
+    assert list(found) == [*written, "cora"]
+    assert len(written) == 2
+    with pytest.raises(InputError, match=r"features\.k"):
+        load("dataset: airports-usa\nfeatures: degree\ncompare: features.k")
+
+
 def test_compared_values_that_are_capped_alike_or_inactive_share_a_cell(load):
     assert len(cells(load("dataset: karate\nfeatures: {eigen: {k: [4, 64, 128]}}\ncompare: features.k"))) == 2
     text = "dataset: karate\nmodel: {gcn: {skip: [none, alpha], alpha: [0.1, 0.2]}}\ncompare: [model.alpha, model.skip]"
