@@ -13,7 +13,7 @@ from gnnsearch.search.ledger import Ledger
 from gnnsearch.search.worker import Worker
 from gnnsearch.spec.sweep import load_sweep
 from gnnsearch.workflows.console import plain_console
-from gnnsearch.workflows.membership import plan_in
+from gnnsearch.workflows.membership import plan_in, write_members
 from gnnsearch.workflows.progress import Display
 from gnnsearch.workflows.sweeping import earlier_trials
 
@@ -27,10 +27,15 @@ def search_serially(sweep, workspace, changes=None, *, most=math.inf, run=None):
     folder = SweepFolder(Path(workspace, sweep.name))
     plan, members = plan_in(folder, sweep)
     folder.begin(plan, "serial")
-    for name, roles in members.items():
-        roles.write(folder, name)
+    write_members(folder, members)
+    run_serially(plan, folder, earlier_trials(plan.sweep), most=most, run=run)
+    return folder.read()
+
+
+def run_serially(plan, folder, earlier=(), *, most=math.inf, run=None):
+    """Runs the trials that a begun folder lacks, starting warm from the `earlier` ones."""
     display = Display(plain_console(quiet=True), {cell.name: cell.dataset for cell in plan.cells})
-    ledger = Ledger(plan, folder, display, earlier_trials(plan.sweep))
+    ledger = Ledger(plan, folder, display, earlier)
     seed, largest = plan.sweep.search.seed, {name: plan.largest(name) for name in plan.problems}
     worker = Worker(plan.problems.get, lambda name, store: Context(store=store, seed=seed, largest=largest[name]))
     while most > 0 and (order := ledger.order()):
@@ -38,4 +43,3 @@ def search_serially(sweep, workspace, changes=None, *, most=math.inf, run=None):
         for report in run(worker, order) if run else worker.run(order, DiskStore()):
             if not ledger.report(order.number, report):
                 break
-    return folder.read()

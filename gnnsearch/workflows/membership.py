@@ -1,5 +1,6 @@
 """Split membership by id, so that a sweep which learns from an earlier one never tests on what that one chose by."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -39,8 +40,11 @@ class Members:
         arrays = read_arrays(_file(folder, dataset))
         return cls(to_json(arrays["ids"]), arrays["roles"])
 
-    def write(self, folder: SweepFolder, dataset: str) -> None:
-        write_arrays(_file(folder, dataset), {"ids": from_json(self.ids), "roles": self.roles})
+
+def write_members(folder: SweepFolder, members: Mapping[str, Members]) -> None:
+    """By dataset. The folder must have been begun, since `plan_in` reads them together with its manifest."""
+    for dataset, own in members.items():
+        write_arrays(_file(folder, dataset), {"ids": from_json(own.ids), "roles": own.roles})
 
 
 def ids_of(dataset: Dataset) -> list[str]:

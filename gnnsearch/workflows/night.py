@@ -19,7 +19,7 @@ from gnnsearch.spec.sections import Evaluate
 from gnnsearch.spec.sweep import Sweep
 from gnnsearch.tracking.runs import key
 from gnnsearch.workflows.concluding import unfinished_cells
-from gnnsearch.workflows.membership import Members, kept_splits
+from gnnsearch.workflows.membership import Members, kept_splits, write_members
 from gnnsearch.workflows.night_changes import data_changes, sweep_changes
 from gnnsearch.workflows.night_match import match_plan, reseeded
 from gnnsearch.workflows.night_verdict import Judge
@@ -56,8 +56,8 @@ class Night:
         """Runs or resumes the search and then the match. The night's folder must have been begun."""
         match = self.nights.match(self.day)
         if not match.manifest.exists():  # The match fixes the challengers, so the search cannot go on after it.
-            for name, problem in self.plan.problems.items():
-                Members.of(problem.dataset, problem.splits, self._members.get(name)).write(self.folder, name)
+            members = {n: Members.of(p.dataset, p.splits, self._members.get(n)) for n, p in self.plan.problems.items()}
+            write_members(self.folder, members)
             run(self.plan, self.folder, self._warm_start)
         plan = match_plan(self.plan, self.folder.read(), self.nights, self._reigning, self.day)
         match.begin(plan, command)

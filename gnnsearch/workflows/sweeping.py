@@ -25,7 +25,7 @@ from gnnsearch.tracking.tracker import Tracking, tracked
 from gnnsearch.workflows.checking import describe_plan
 from gnnsearch.workflows.console import plain_console
 from gnnsearch.workflows.interrupts import Interrupts, Stopped
-from gnnsearch.workflows.membership import plan_in
+from gnnsearch.workflows.membership import plan_in, write_members
 from gnnsearch.workflows.progress import Display
 
 if TYPE_CHECKING:
@@ -85,8 +85,7 @@ def run_sweep(sweep: Sweep, site: Site) -> "Result":
     earlier = earlier_trials(sweep)
     plan, members = plan_in(folder, sweep)
     with opened(plan, folder, site) as tracking:
-        for name, roles in members.items():
-            roles.write(folder, name)
+        write_members(folder, members)
         stopped = search(plan, folder, site, earlier)
         # Imported late, so that Ray and MLflow start first.
         from gnnsearch.analysis.result import Result

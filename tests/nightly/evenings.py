@@ -4,17 +4,12 @@ from datetime import date, timedelta
 
 import numpy as np
 
+from benchmarks.serial import run_serially
 from gnnsearch.data.graph import TEST
-from gnnsearch.features.base import Context
-from gnnsearch.features.cache import DiskStore
 from gnnsearch.search.exported import read_exports
-from gnnsearch.search.ledger import Ledger
-from gnnsearch.search.worker import Worker
 from gnnsearch.spec.sweep import load_sweep
-from gnnsearch.workflows.console import plain_console
 from gnnsearch.workflows.night import Night
 from gnnsearch.workflows.nights import Nights, Status
-from gnnsearch.workflows.progress import Display
 
 
 def day(number):
@@ -51,15 +46,7 @@ def sweep_of(dataset, **sections):
     } | sections
 
 
-def run_here(plan, folder, earlier=()):
-    watcher = Display(plain_console(quiet=True), {cell.name: cell.dataset for cell in plan.cells})
-    ledger, store = Ledger(plan, folder, watcher, earlier), DiskStore()
-    worker = Worker(plan.problems.__getitem__, lambda name, store: Context(store=store, largest=plan.largest(name)))
-    while order := ledger.order():
-        all(ledger.report(order.number, report) for report in worker.run(order, store))
-
-
-def night_here(workspace, number, sweep, *, run=run_here, accept=False):
+def night_here(workspace, number, sweep, *, run=run_serially, accept=False):
     nights = Nights(workspace / sweep["name"])
     nights.write(Status(date=day(number), outcome="running"))
     night = Night(load_sweep(sweep), nights, day(number))

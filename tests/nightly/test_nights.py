@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.serial import run_serially
 from gnnsearch.errors import InputError
 from gnnsearch.search.folder import SweepFolder
 from gnnsearch.spec.plan import make_plan
@@ -12,7 +13,7 @@ from gnnsearch.workflows.console import plain_console
 from gnnsearch.workflows.night_pruning import prune
 from gnnsearch.workflows.nights import Nights
 from gnnsearch.workflows.predicting import load_winner, predict
-from tests.nightly.evenings import day, held_out_ids, night_here, run_here, sweep_of, write_graph
+from tests.nightly.evenings import day, held_out_ids, night_here, sweep_of, write_graph
 
 WEAK = {"features": {"shared": None}, "model": {"mlp": {"hidden": 8}}}
 
@@ -102,7 +103,7 @@ def test_a_night_cut_short_in_its_match_resumes_to_the_same_verdict(tmp_path, sh
     def dying(plan, folder, earlier):
         if folder.path.name == "match":
             raise KeyboardInterrupt
-        run_here(plan, folder, earlier)
+        run_serially(plan, folder, earlier)
 
     with pytest.raises(KeyboardInterrupt):
         night_here(tmp_path, 1, sweep_of(shop), run=dying)
@@ -207,7 +208,7 @@ def test_keep_removes_losing_weights_only(tmp_path, shop, nights):
 def test_a_plain_sweep_shares_the_name(tmp_path, shop, nights):
     plan, plain = make_plan(load_sweep(sweep_of(shop, **WEAK))), SweepFolder(nights.path)
     plain.begin(plan, "gnnsearch run")
-    run_here(plan, plain)
+    run_serially(plan, plain)
     night_here(tmp_path, 1, sweep_of(shop))
     plain.begin(plan, "gnnsearch run")
     labels = [load_winner(folder).about["configuration"]["model"]["label"] for folder in (plain.best, nights.path)]
