@@ -13,7 +13,7 @@ from gnnsearch.analysis.explored import explored
 from gnnsearch.analysis.figures import Figure, colour
 from gnnsearch.analysis.importance import Edge, edges, importances
 from gnnsearch.analysis.pages import table_context, templates
-from gnnsearch.analysis.selection import CellResult, asked_figures, by_dataset, cell_results, leaders
+from gnnsearch.analysis.selection import CellResult, asked_figures, by_dataset, leaders
 from gnnsearch.files import atomic
 from gnnsearch.search.record import SweepRecord, TrialRecord
 
@@ -40,13 +40,13 @@ class Chapter:
     winner: list[Figure]
 
 
-def write_report(record: SweepRecord, nights: Sequence[Mapping[str, Any]] = ()) -> Path:
+def write_report(record: SweepRecord, results: list[CellResult], nights: Sequence[Mapping[str, Any]] = ()) -> Path:
     """Writes `report.html`, `results.md` and `results.tex`, and returns the first.
 
     Each of a nightly's `nights` has a `date`, an `outcome` (first, kept, promoted or regression), a `champion_val`,
     a `challenger_val` and a `summary`.
     """
-    results, nights = cell_results(record), sorted(nights, key=lambda night: str(night["date"]))
+    nights = sorted(nights, key=lambda night: str(night["date"]))
     context = table_context(results, record.revealed) | {
         "record": record,
         "answer": words.answer(results),

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from gnnsearch.analysis.pages import table_context, templates
-from gnnsearch.analysis.selection import cell_results
+from gnnsearch.analysis.selection import CellResult, cell_results
 from gnnsearch.analysis.tables import headline, summary_table, trials_table, winners_table
 from gnnsearch.search.record import SweepRecord
 
@@ -38,12 +38,15 @@ class Result:
         """One row per cell and repeat, as in `winners.csv`."""
         return winners_table(self.record)
 
+    @cached_property
+    def _cells(self) -> list[CellResult]:
+        return cell_results(self.record)
+
     def __repr__(self) -> str:
-        return f"{headline(self.record)}\nResults are in {self.folder}"
+        return f"{headline(self._cells)}\nResults are in {self.folder}"
 
     def _repr_html_(self) -> str:
-        results = cell_results(self.record)
-        context = table_context(results, self.record.revealed)
+        context = table_context(self._cells, self.record.revealed)
         return (
-            templates().get_template("notebook.html").render(context, answer=headline(self.record), folder=self.folder)
+            templates().get_template("notebook.html").render(context, answer=headline(self._cells), folder=self.folder)
         )

@@ -38,7 +38,11 @@ def trials_table(record: SweepRecord) -> pd.DataFrame:
 
 def summary_table(record: SweepRecord) -> pd.DataFrame:
     """One row per cell. The test columns are empty while the scores are withheld."""
-    results, figures = cell_results(record), asked_figures(record)
+    return _summary(record, cell_results(record))
+
+
+def _summary(record: SweepRecord, results: list[CellResult]) -> pd.DataFrame:
+    figures = asked_figures(record)
     rows = [
         (
             *(r.cell.name, r.cell.dataset, r.data.metric, len(r.trials), r.val),
@@ -56,7 +60,10 @@ def summary_table(record: SweepRecord) -> pd.DataFrame:
 
 def winners_table(record: SweepRecord) -> pd.DataFrame:
     """One row per cell and repeat: the trial that gave its test score or, as `members`, those averaged for it."""
-    results = cell_results(record)
+    return _winners(record, cell_results(record))
+
+
+def _winners(record: SweepRecord, results: list[CellResult]) -> pd.DataFrame:
     rows = [
         (r.cell.name, r.cell.dataset, pick.repeat, pick.trial.number, pick.val, r.test.scores[place] if r.test else NAN)
         for r in results
@@ -68,19 +75,19 @@ def winners_table(record: SweepRecord) -> pd.DataFrame:
     return frame
 
 
-def write_tables(record: SweepRecord) -> None:
-    for name, table in (("trials", trials_table), ("summary", summary_table), ("winners", winners_table)):
-        write_csv(table(record), record.folder / f"{name}.csv")
+def write_tables(record: SweepRecord, results: list[CellResult]) -> None:
+    write_csv(trials_table(record), record.folder / "trials.csv")
+    write_csv(_summary(record, results), record.folder / "summary.csv")
+    write_csv(_winners(record, results), record.folder / "winners.csv")
 
 
-def headline(record: SweepRecord) -> str:
+def headline(results: list[CellResult]) -> str:
     """The answer as plain text, a line for each dataset."""
-    return "\n".join(words.answer(cell_results(record)))
+    return "\n".join(words.answer(results))
 
 
-def terminal_table(record: SweepRecord) -> RenderableType:
+def terminal_table(record: SweepRecord, results: list[CellResult]) -> RenderableType:
     """The results for 80 columns, a table for each dataset."""
-    results = cell_results(record)
     parts: list[RenderableType] = []
     for group in by_dataset(results).values():
         parts.append(_dataset_table(group, record.revealed))

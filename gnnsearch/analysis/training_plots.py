@@ -100,13 +100,13 @@ def trend_plot(nights: Sequence[Mapping[str, Any]]) -> Figure:
 
 
 def _transition_plot(result: CellResult, matrix: np.ndarray) -> Figure:
-    caption = f"The chance that a node's neighbour has each class, as learned by {words.variant(result)}."
+    caption = f"The chance that a node's neighbour has each class, as learned by {words.learner(result)}."
     return _class_matrix("Class transitions, %", matrix, result.data.classes, ("node", "neighbour"), caption)
 
 
 def _coefficient_plot(result: CellResult, weights: np.ndarray) -> Figure:
     bars = {"type": "bar", "y": weights, "marker": {"color": colour(0)}}
-    caption = f"As learned by {words.variant(result)}. Alternating signs suggest that neighbours differ in class."
+    caption = f"As learned by {words.learner(result)}. Alternating signs suggest that neighbours differ in class."
     return Figure("Weight of each hop", [bars], {"xaxis": titled("hop", showgrid=False)}, caption)
 
 

@@ -73,6 +73,11 @@ def variant(result: CellResult) -> str:
     return " / ".join(word(name, value) for name, value in values.items()) or "all trials"
 
 
+def learner(result: CellResult) -> str:
+    """The one trial whose weights a plot shows."""
+    return trials_named([result.members[0].number]) if result.averaged > 1 else variant(result)
+
+
 def place(result: CellResult) -> str:
     return f"{variant(result)} on {result.cell.dataset}" if result.cell.compare else result.cell.dataset
 

@@ -24,9 +24,7 @@ ATTACHED = ["report.html", "summary.csv", "sweep.json"]
 
 def conclude(record: SweepRecord, *, stopped: bool = False, nights: Sequence[Mapping[str, Any]] = ()) -> Outcome:
     """Writes the tables and the report, and returns what MLflow should show."""
-    write_tables(record)
-    write_report(record, nights)
-    results = cell_results(record)
+    results = _write_outputs(record, nights)
     chosen = leaders(results)
     one = len(record.datasets) == 1
     metrics: dict[str, float] = {}
@@ -46,7 +44,7 @@ def conclude(record: SweepRecord, *, stopped: bool = False, nights: Sequence[Map
         status="KILLED" if stopped else "FAILED" if unfinished_cells(record) else "FINISHED",
         ended=time.time(),
         metrics=metrics | {"trials": len(record.trials)},
-        tags=tags | {"mlflow.note.content": headline(record)},
+        tags=tags | {"mlflow.note.content": headline(results)},
         winners={str(member.number): _member_scores(result) for result in results for member in result.members},
         files=ATTACHED,
         models={"model" if one else f"models/{slug(r.cell.dataset)}": r.cell.name for r in chosen},
@@ -64,8 +62,7 @@ def report_again(path: Path, reveal: bool, console: Console) -> None:
     if reveal:
         folder.reveal()
     record = folder.read()
-    write_tables(record)
-    write_report(record, trend_until(folder.path))
+    _write_outputs(record, trend_until(folder.path))
     show(record, console)
 
 
@@ -78,9 +75,10 @@ def show(
     record: SweepRecord, console: Console, workspace: Path | None = None, tracking: Tracking | None = None
 ) -> None:
     """Prints the results, and where to look next."""
+    results = cell_results(record)
     console.print()
-    console.print(terminal_table(record), soft_wrap=False)
-    console.print(f"\n{headline(record)}\n")
+    console.print(terminal_table(record, results), soft_wrap=False)
+    console.print(f"\n{headline(results)}\n")
     console.print(f"Report   {record.folder / 'report.html'}")
     console.print(f"Tables   {record.folder / 'summary.csv'}, trials.csv, winners.csv")
     best_folder = SweepFolder(record.folder).best
@@ -94,6 +92,13 @@ def show(
         console.print(f"MLflow   gnnsearch ui{option}")
     elif tracking:
         console.print(f"MLflow   {tracking.uri}")
+
+
+def _write_outputs(record: SweepRecord, nights: Sequence[Mapping[str, Any]]) -> list[CellResult]:
+    results = cell_results(record)
+    write_tables(record, results)
+    write_report(record, results, nights)
+    return results
 
 
 def _member_scores(result: CellResult) -> dict[str, float]:

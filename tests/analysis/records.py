@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 from scipy.special import ndtri
 
+from gnnsearch.analysis.report import write_report
+from gnnsearch.analysis.selection import cell_results
 from gnnsearch.data.graph import TEST, TRAIN, VAL
 from gnnsearch.search.record import CellRecord, DatasetRecord, StageRecord, SweepRecord, TrialRecord
 from gnnsearch.training.problem import HeldOut
@@ -84,6 +86,10 @@ def record(folder, datasets, cells, trials, held, **fields):
         held_out=lambda asked: held[asked.number],
         **defaults | fields,
     )
+
+
+def reported(record, nights=()):
+    return write_report(record, cell_results(record), nights)
 
 
 def duel(data, rights, folder="."):

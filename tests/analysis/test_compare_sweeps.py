@@ -40,8 +40,9 @@ def test_pairing_needs_the_same_test_items_and_narrows_the_interval():
 
 
 def test_changes_in_the_files_and_the_data_are_listed():
-    a = sweep(0.7, sweep={"name": "a", "train": {"lr": 0.01, "epochs": 5}, "features": {"shared": {}}})
-    b = sweep(0.7, sweep={"name": "b", "train": {"lr": [0.1, "[/x]"], "epochs": 5}}, data=replace(DATA, edges=7))
+    same = {"evaluate": {"ensemble": 1}}
+    a = sweep(0.7, sweep=same | {"name": "a", "train": {"lr": 0.01, "epochs": 5}, "features": {"shared": {}}})
+    b = sweep(0.7, sweep=same | {"name": "b", "train": {"lr": [0.1, "[/x]"], "epochs": 5}}, data=replace(DATA, edges=7))
     assert compare(a, b).changes.to_numpy().tolist() == [
         ["train.lr", "0.01", '[0.1, "[/x]"]'],
         ["features.shared", "defaults", "–"],

@@ -9,7 +9,7 @@ from itertools import pairwise
 import pytest
 from markdown_it import MarkdownIt
 
-from gnnsearch.analysis.report import failures, write_report
+from gnnsearch.analysis.report import failures
 from gnnsearch.analysis.result import Result
 from tests.analysis import records
 
@@ -17,10 +17,10 @@ FEATURES = ("eigen", "deepwalk", "one_hot", "random", "degree", "pagerank", "deg
 SCRIPT = "</script><script>alert(1)</script>"
 AWKWARD = (SCRIPT, "<b>\"a\"|'b'_%{x}_", "[图] $x$ & *y* \\")
 SWEEPS = {
-    "one trial": lambda folder: write_report(records.sweep(folder, ["eigen"], trials=1)),
-    "sixteen cells": lambda folder: write_report(records.sweep(folder, FEATURES, ["mean", "sum"])),
-    "two datasets": lambda folder: write_report(records.sweep(folder, datasets=list(map(records.dataset, "ab")))),
-    "nightly": lambda folder: write_report(records.eventful(folder), records.nights()),
+    "one trial": lambda folder: records.reported(records.sweep(folder, ["eigen"], trials=1)),
+    "sixteen cells": lambda folder: records.reported(records.sweep(folder, FEATURES, ["mean", "sum"])),
+    "two datasets": lambda folder: records.reported(records.sweep(folder, datasets=list(map(records.dataset, "ab")))),
+    "nightly": lambda folder: records.reported(records.eventful(folder), records.nights()),
 }
 
 
@@ -64,7 +64,7 @@ def test_names_stay_text_in_the_page_and_its_plots(browser, tmp_path):
     classes = ("<b>a</b>", "%{z} &lt;", '图 "$x$"')
     record = replace(records.eventful(tmp_path, AWKWARD, classes, name=SCRIPT), command=SCRIPT)
     nights = [night | {"summary": SCRIPT} for night in records.nights()]
-    with opened(browser, write_report(record, nights), 390) as page:
+    with opened(browser, records.reported(record, nights), 390) as page:
         assert page.locator("h1").inner_text() == SCRIPT
         assert page.locator(".cells td.name").all_text_contents() == list(AWKWARD)
         labels = page.locator(".plot text").all_text_contents()
@@ -74,7 +74,7 @@ def test_names_stay_text_in_the_page_and_its_plots(browser, tmp_path):
 
 def test_names_stay_text_in_markdown_and_notebooks(tmp_path):
     record = records.eventful(tmp_path, AWKWARD, name="~~a~~`b`")
-    write_report(record)
+    records.reported(record)
     tokens = (
         MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse((tmp_path / "results.md").read_text("utf-8"))
     )
@@ -87,7 +87,7 @@ def test_names_stay_text_in_markdown_and_notebooks(tmp_path):
 
 
 def test_names_are_escaped_in_latex(tmp_path):
-    write_report(records.eventful(tmp_path, AWKWARD))
+    records.reported(records.eventful(tmp_path, AWKWARD))
     rows = [row.partition(" & ")[0] for row in (tmp_path / "results.tex").read_text("utf-8").splitlines()]
     assert r"{[}图{]} \$x\$ \& {*}y{*} \textbackslash{}" in rows
     assert any(row.endswith(r"\textbar{}\textquotesingle{}b\textquotesingle{}\_\%\{x\}\_") for row in rows)
@@ -96,7 +96,7 @@ def test_names_are_escaped_in_latex(tmp_path):
 @pytest.mark.skipif(not (shutil.which("pdflatex") and shutil.which("pdftotext")), reason="needs pdflatex and pdftotext")
 def test_latex_typesets_names_as_they_are(tmp_path):
     names = (SCRIPT, "[a]\"b\"|'c'_50%#", "*{$x^2$}~&\\input--`")
-    write_report(records.eventful(tmp_path, names))
+    records.reported(records.eventful(tmp_path, names))
     packages = r"\usepackage{booktabs,lmodern}\usepackage[T1]{fontenc}"
     paper = rf"\documentclass{{article}}{packages}\begin{{document}}\input{{results}}\end{{document}}"
     subprocess.run(["pdflatex", "-halt-on-error", "-jobname=paper", paper], cwd=tmp_path, check=True, input=b"")
@@ -134,4 +134,4 @@ def test_failures_are_grouped_by_reason():
 
 def test_a_report_on_five_thousand_trials_is_under_ten_megabytes(tmp_path):
     record = records.sweep(tmp_path, FEATURES[:5], ["mean", "sum"], trials=500)
-    assert write_report(record).stat().st_size < 10_000_000
+    assert records.reported(record).stat().st_size < 10_000_000

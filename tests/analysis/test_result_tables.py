@@ -10,7 +10,6 @@ from rich.console import Console
 from sklearn.dummy import DummyClassifier
 from sklearn.metrics import get_scorer
 
-from gnnsearch.analysis.report import write_report
 from gnnsearch.analysis.result import Result
 from gnnsearch.analysis.selection import cell_results
 from gnnsearch.analysis.spreadsheet import write_csv
@@ -23,7 +22,7 @@ from tests.analysis import records
 def printed(record):
     console = Console(width=80, color_system=None)
     with console.capture() as capture:
-        console.print(terminal_table(record))
+        console.print(terminal_table(record, cell_results(record)))
     return capture.get()
 
 
@@ -70,18 +69,19 @@ def test_validation_chooses_between_cells_even_when_the_test_disagrees():
     data, rng = records.dataset(items=2000), np.random.default_rng(0)
     record = records.duel(data, [records.correctness(data, accuracy, rng) for accuracy in (0.6, 0.9, 0.3)])
     assert [result.standing for result in cell_results(record)] == ["best", "better", "worse"]
-    assert "cell 0 is best" in headline(record)
-    assert "loses on test to cell 1" in headline(record)
+    assert "cell 0 is best" in headline(cell_results(record))
+    assert "loses on test to cell 1" in headline(cell_results(record))
 
 
 def test_the_headline_warns_of_a_score_at_chance():
     data = records.dataset()
     record = records.duel(data, [records.correctness(data, 1 / 3, np.random.default_rng(0))])
-    assert "not clearly above" in headline(record)
+    assert "not clearly above" in headline(cell_results(record))
 
 
 def test_the_files_have_their_columns(tmp_path):
-    write_tables(records.eventful(tmp_path))
+    record = records.eventful(tmp_path)
+    write_tables(record, cell_results(record))
     trials, summary, winners = (pd.read_csv(tmp_path / f"{n}.csv", dtype=str) for n in ("trials", "summary", "winners"))
     options = "features features.k model model.aggr model.hidden train.epochs train.lr"
     assert " ".join(trials) == f"trial cell dataset status val_mean val_std epochs seconds error {options}"
@@ -101,9 +101,9 @@ def test_withheld_test_results_are_never_read(tmp_path):
     result = Result(record)
     assert result.summary.filter(regex="test_|majority|mean_fold_max").isna().all(axis=None)
     assert result.winners["test"].isna().all()
-    write_report(record)
+    records.reported(record)
     pages = [(tmp_path / name).read_text(encoding="utf-8") for name in ("report.html", "results.md", "results.tex")]
-    for shown in (*pages, printed(record), headline(record), result._repr_html_()):
+    for shown in (*pages, printed(record), headline(cell_results(record)), result._repr_html_()):
         assert "withheld" in shown
         assert "commonest class" not in shown
 
@@ -135,8 +135,8 @@ def test_the_papers_figures_come_from_the_picked_curves():
 def test_a_sweep_without_a_finished_trial_still_has_its_files(tmp_path, kept):
     whole = records.eventful(tmp_path)
     record = replace(whole, trials=[trial for trial in whole.trials if trial.status in kept])
-    write_tables(record)
-    assert "No trial finished on toy" in write_report(record).read_text(encoding="utf-8")
+    write_tables(record, cell_results(record))
+    assert "No trial finished on toy" in records.reported(record).read_text(encoding="utf-8")
     assert pd.read_csv(tmp_path / "summary.csv")["note"].tolist()[:2] == ["no finished trial"] * 2
 
 
