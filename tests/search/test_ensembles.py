@@ -27,6 +27,7 @@ from gnnsearch.workflows.concluding import conclude
 from gnnsearch.workflows.night import Night
 from gnnsearch.workflows.nights import Nights
 from gnnsearch.workflows.predicting import load_winner
+from tests.workflows import commands
 
 SWEEP = {
     "dataset": {"dcsbm": {"nodes": 120, "classes": 2, "p": 0.1, "q": 0.05}},
@@ -224,6 +225,26 @@ def test_pinned_members_with_their_own_features_predict_on_a_new_graph(tmp_path)
     np.testing.assert_allclose(together, sum(apart) / 2, atol=2e-6)
     with pytest.raises(InputError, match="uses eigen"):
         gnnsearch.predict(searched("bound", [*start, {"features": "eigen"}]), new)
+
+
+@pytest.mark.slow
+def test_mlflow_serves_the_ensemble_that_ray_trained(search, tmp_path):
+    import mlflow.pyfunc
+
+    file = commands.write_sweep(tmp_path / "several.yaml", SWEEP)
+    assert "the average of the 3 best trials scores" in commands.gnnsearch("run", file, cwd=tmp_path).stdout
+    record = SweepFolder(tmp_path / "runs/several").read()
+    assert stored(record) == stored(search(tmp_path / "serial"))
+    _, runs = commands.mlflow_runs(tmp_path / "runs", "several")
+    (parent,) = (run for run in runs if "mlflow.parentRunId" not in run.data.tags)
+    crowned = {int(run.data.tags["trial"]): run.data.metrics for run in runs if "winner" in run.data.tags}
+    assert {number: (shown["val_mean"], shown["ensemble_test_mean"]) for number, shown in crowned.items()} == {
+        number: (record.trials[number].val_mean, parent.data.metrics["best_test_mean"])
+        for number in load_winner(record.folder).trials
+    }
+    expected = gnnsearch.predict(record.folder)
+    shutil.rmtree(record.folder / "best")
+    assert mlflow.pyfunc.load_model(f"{parent.info.artifact_uri}/model").predict(None).equals(expected)
 
 
 def test_what_an_ensemble_cannot_do_is_refused(search, tmp_path):
