@@ -40,6 +40,7 @@ def _root(
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # Importing makes many objects and no garbage.
     try:
         app(prog_name="gnnsearch")
     except GnnsearchError as error:

@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from unittest.mock import patch
 
@@ -80,6 +81,13 @@ def _start(stack: ExitStack) -> None:
             starting.enter_context(patch.object(node.Node, service))
         # As if the dashboard were not installed, so that the node's agent loads none of it.
         starting.enter_context(patch("ray._private.utils.get_dashboard_dependency_error", ImportError))
+        launch = node.Node.start_ray_processes
+
+        def launch_and_import(head: node.Node) -> None:
+            launch(head)
+            import_module("gnnsearch.search.tuning")  # Ray would now only wait, for two seconds, for its agents.
+
+        starting.enter_context(patch.object(node.Node, "start_ray_processes", launch_and_import))
         ray.init(
             address="local",
             include_dashboard=False,

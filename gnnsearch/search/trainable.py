@@ -1,5 +1,6 @@
 """The worker as Ray Tune sees it."""
 
+import gc
 from pathlib import Path
 from typing import Any, cast
 
@@ -20,8 +21,11 @@ class Trial(tune.Trainable):
     """A reused actor. Each step trains up to the next rung."""
 
     def setup(self, config: dict[str, Any]) -> None:
+        gc.disable()  # Importing makes many objects and no garbage, and no later collection need visit them.
         import torch
 
+        gc.freeze()
+        gc.enable()
         self._hub = ray.get_actor(config["hub"])
         job = cast(Job, ray.get(self._hub.job.remote()))
         if job.version != __version__:

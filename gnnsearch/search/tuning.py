@@ -43,6 +43,8 @@ def tune_trials(plan: Plan, ledger: Ledger, watcher: Watcher, should_stop: Calla
             tempfile.TemporaryDirectory(prefix="gnnsearch-") as storage,
             # For usage statistics that are switched off, Tune would import MLflow and every other integration.
             patch("ray.air._internal.usage.tag_callbacks"),
+            # With no variables to set, a trial can take a worker that Ray has started already.
+            patch.multiple("ray.tune.execution.class_cache", DEFAULT_ENV_VARS={}, ENV_VARS_TO_PROPAGATE=()),
             suppress(OverError),
         ):
             tune.Tuner(
