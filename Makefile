@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-slow lint reference benchmark
+.PHONY: demo test test-slow lint reference benchmark benchmark-gpu
 
 demo: $(VENV)/.installed
 	$(BIN)/gnnsearch run quickstart
@@ -22,7 +22,11 @@ reference: $(VENV)/.installed
 	$(BIN)/python -m gnnsearch.spec.reference > docs/reference.md
 
 benchmark: $(VENV)/.installed
-	$(BIN)/python benchmarks/speed.py $(WORKLOADS)
+	$(BIN)/python -m benchmarks.speed $(WORKLOADS)
+
+benchmark-gpu: $(VENV)/.installed-dev
+	$(BIN)/pytest -q tests/training tests/models -k cuda
+	$(BIN)/python -m benchmarks.speed --gpu $(WORKLOADS)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

@@ -2,7 +2,7 @@
 
 PyG's layers on CSR adjacency, features built once, repeats in a loop, Ray Tune with reused actors, and one report and
 one MLflow batch per trial. Only reading the dataset and drawing the splits are gnnsearch's, so that both sides
-score the same items. It prints the best mean validation score.
+score the same items. It prints the seconds that Ray took to start, and the best mean validation score.
 """
 
 import os
@@ -46,7 +46,7 @@ def features(graph, name, options):
 
 def trial(config, dataset, inputs, splits):
     torch.set_num_threads(1)
-    x = torch.tensor(inputs[config["feature"]], dtype=torch.float32)
+    x = torch.tensor(inputs[config["feature"]], dtype=torch.float32, device="cuda" if ray.get_gpu_ids() else "cpu")
     train = train_nodes if dataset.graph.task == "node" else train_graphs
     curves = np.array(train(config, dataset, x, splits))
     tune.report({"val": curves.max(axis=1).mean(), "curve": curves.mean(axis=0)[::5].tolist()})
@@ -71,16 +71,19 @@ def main(file, folder):
     inputs = features(dataset.graph, feature, feature_options)
     splits = make_splits(dataset, SplitOptions(**sweep["evaluate"]), 0)
     space = {"feature": list(inputs), "model": model, **model_options, **sweep["train"]}
+    began = time.perf_counter()
     ray.init(include_dashboard=False, log_to_driver=False)
+    starting = time.perf_counter() - began
+    resources = {"cpu": 1, "gpu": 0.25 if ray.cluster_resources().get("GPU") else 0}
     results = tune.Tuner(
-        tune.with_parameters(trial, dataset=dataset, inputs=inputs, splits=splits),
+        tune.with_resources(tune.with_parameters(trial, dataset=dataset, inputs=inputs, splits=splits), resources),
         param_space={name: tune.grid_search(v) if isinstance(v, list) else v for name, v in space.items()},
         tune_config=tune.TuneConfig(reuse_actors=True),
         run_config=tune.RunConfig(storage_path=str(folder), verbose=0, callbacks=[Log(folder)]),
     ).fit()
     if results.errors:
         raise results.errors[0]
-    print(max(result.metrics["val"] for result in results))
+    print(starting, max(result.metrics["val"] for result in results))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from itertools import pairwise
 import torch
 from torch import nn
 from torch.nn import functional
-from torch_geometric.data import Data
+from torch_geometric.data import Batch, Data
 from torch_geometric.loader import DataLoader
 from torch_geometric.nn import APPNP, GCNConv, GINConv, SAGEConv, global_add_pool
 
@@ -55,48 +55,48 @@ class GraphNet(nn.Module):
 
 
 def train_nodes(config, dataset, x, splits):
-    matrix, y = dataset.graph.adjacency, torch.tensor(dataset.labels)
+    matrix, y = dataset.graph.adjacency, torch.tensor(dataset.labels, device=x.device)
     parts = (torch.tensor(matrix.indptr).long(), torch.tensor(matrix.indices).long(), torch.tensor(matrix.data))
-    adjacency = torch.sparse_csr_tensor(*parts, matrix.shape)
+    adjacency = torch.sparse_csr_tensor(*parts, matrix.shape, device=x.device)
 
     def repeat(seed, roles):
         model, optimiser = _start(NodeNet, config, x, dataset, seed)
-        train, val = (torch.tensor(roles == role).nonzero()[:, 0] for role in (TRAIN, VAL))
+        train, val = (torch.tensor(roles == role, device=x.device).nonzero()[:, 0] for role in (TRAIN, VAL))
         for _ in range(config["epochs"]):
             _step(optimiser, model.train()(x, adjacency)[train], y[train])
             with torch.no_grad():
-                score = (model.eval()(x, adjacency)[val].argmax(1) == y[val]).float().mean().item()
+                score = (model.eval()(x, adjacency)[val].argmax(1) == y[val]).float().mean()
             yield score
 
-    return [list(repeat(seed, roles)) for seed, roles in enumerate(splits)]
+    return [torch.stack(list(repeat(seed, roles))).tolist() for seed, roles in enumerate(splits)]
 
 
 def train_graphs(config, dataset, x, splits):
-    graphs = []
+    graphs, host = [], x.cpu()
     for (start, end), label in zip(pairwise(dataset.graph.graph_ptr), dataset.labels, strict=True):
         edges = dataset.graph.adjacency[start:end, start:end].tocoo()
         edge_index = torch.stack([torch.tensor(edges.col), torch.tensor(edges.row)]).long()
-        graphs.append(Data(x=x[start:end], edge_index=edge_index, y=torch.tensor([label])))
+        graphs.append(Data(x=host[start:end], edge_index=edge_index, y=torch.tensor([label])))
 
     def repeat(seed, roles):
         model, optimiser = _start(GraphNet, config, x, dataset, seed)
         train, val = ([g for g, r in zip(graphs, roles, strict=True) if r == role] for role in (TRAIN, VAL))
         loader = DataLoader(train, config["batch_size"], shuffle=True)
-        (held,) = DataLoader(val, len(val))  # Collated once.
+        held = Batch.from_data_list(val).to(x.device)
         for _ in range(config["epochs"]):
             model.train()
             for batch in loader:
-                _step(optimiser, model(batch), batch.y)
+                _step(optimiser, model(batch.to(x.device)), batch.y)
             with torch.no_grad():
-                score = (model.eval()(held).argmax(1) == held.y).float().mean().item()
+                score = (model.eval()(held).argmax(1) == held.y).float().mean()
             yield score
 
-    return [list(repeat(seed, roles)) for seed, roles in enumerate(splits)]
+    return [torch.stack(list(repeat(seed, roles))).tolist() for seed, roles in enumerate(splits)]
 
 
 def _start(network, config, x, dataset, seed):
     torch.manual_seed(seed)
-    model = network(config, x.shape[1], len(dataset.classes))
+    model = network(config, x.shape[1], len(dataset.classes)).to(x.device)
     return model, torch.optim.Adam(model.parameters(), config["lr"], weight_decay=config["weight_decay"])
 
 

@@ -1,48 +1,72 @@
-"""Times gnnsearch against the baseline, whole process, each from an empty cache: `python speed.py [WORKLOAD]...`."""
+"""The speed suite, which writes the tables of docs/benchmarks.md: python -m benchmarks.speed [--gpu] [WORKLOAD]..."""
 
-import csv
 import os
-import subprocess
 import sys
-import tempfile
-import time
 from pathlib import Path
 from statistics import geometric_mean
+from typing import Annotated
 
-from gnnsearch.search.connection import SETTINGS
-from gnnsearch.tracking.settings import ENVIRONMENT
+import typer
 
-HERE = Path(__file__).absolute().parent
+from benchmarks import fixed_costs, manual, timing
 
-
-def timed(command, folder):
-    """Seconds and output. Stock Ray and MLflow are kept from contacting other hosts, as gnnsearch keeps its own."""
-    (folder / "ray_bootstrap_config.yaml").write_text("{}")
-    quiet = {name: value for name, value in SETTINGS.items() if name.startswith("RAY_")} | ENVIRONMENT
-    private = {"HOME": str(folder), "GNNSEARCH_CACHE": str(folder / "cache"), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-    began = time.perf_counter()
-    done = subprocess.run([sys.executable, *command], env=os.environ | quiet | private, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stdout + done.stderr)
-    return time.perf_counter() - began, done.stdout
+PAGE = "benchmarks.md"
+WORKLOADS = {file.stem: file for file in sorted(Path(__file__).absolute().parent.glob("workloads/*/*.yaml"))}
+"""Each folder has its own table."""
+THROUGH_EVERY_INTERFACE = ("cora-gcn", "nci1-gin")
+FIXED = "fixed-costs"
+HEADER = ["Workload", "Trials", "Baseline", "gnnsearch", "Ratio", "Baseline's validation, %", "gnnsearch's"]
 
 
-def measure(file):
-    with tempfile.TemporaryDirectory() as theirs, tempfile.TemporaryDirectory() as ours:
-        baseline, printed = timed([HERE / "baseline.py", file, theirs], Path(theirs))
-        seconds, _ = timed(["-m", "gnnsearch", "run", file, "--workspace", ours], Path(ours))
-        with Path(ours, file.stem, "summary.csv").open(encoding="utf-8-sig") as table:
-            (row,) = csv.DictReader(table)
-    scores = f"{100 * float(printed.split()[-1]):.1f} | {100 * float(row['val_mean']):.1f}"
-    times = f"{baseline:.0f} s | {seconds:.1f} s | {baseline / seconds:.1f}x"
-    print(f"| `{file.stem}` | {row['trials']} | {times} | {scores} |", flush=True)
-    return baseline / seconds
+def row(name, theirs, their_score, ours, trials):
+    scores = (f"{100 * score:.1f}" for score in (their_score, max(trial.val_mean for trial in trials)))
+    return [name, len(trials), f"{theirs:.0f} s", f"{ours:.1f} s", f"{theirs / ours:.1f}x", *scores]
+
+
+def measure(name):
+    """Each row of a workload, after the name of its table."""
+    file = WORKLOADS[name]
+    seconds, starting, score = timing.baseline(file)
+    yield file.parent.name, row(f"`{name}`", seconds, score, *timing.command_line(file))
+    if name in THROUGH_EVERY_INTERFACE:
+        yield "interfaces", row(f"`{name}`, from Python", seconds, score, *timing.python(file))
+        yield "interfaces", row(f"`{name}`, on a running cluster", seconds - starting, score, *timing.cluster(file))
+
+
+def record(table, new):
+    """Puts a row in the manual, in the place of its earlier measurement."""
+    rows = sorted(({old[0]: old for old in manual.read_rows(PAGE, table)} | {new[0]: new}).values())
+    mean = geometric_mean(float(theirs[:-2]) / float(ours[:-2]) for _, _, theirs, ours, *_ in rows)
+    manual.write(PAGE, table, f"{manual.table(HEADER, rows)}\nGeometric mean: **{mean:.1f}x**.\n")
+
+
+def main(
+    names: Annotated[list[str] | None, typer.Argument(help=f"Workloads, or {FIXED}. Default: all.")] = None,
+    gpu: Annotated[bool, typer.Option(help="Train both sides on the GPU, and only print the rows.")] = False,
+):
+    if not os.environ.get("GNNSEARCH_DATA"):
+        sys.exit("Set GNNSEARCH_DATA to a folder of raw benchmarks, so that no download is timed.")
+    known = [FIXED, *WORKLOADS]
+    if unknown := set(names or ()) - set(known):
+        sys.exit(f"Unknown: {', '.join(unknown)}. Choose from {', '.join(known)}.")
+    if gpu:
+        import torch
+
+        print(torch.cuda.get_device_name() if torch.cuda.is_available() else sys.exit("torch finds no GPU."))
+    else:
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    for name in names or (WORKLOADS if gpu else known):
+        if name == FIXED:
+            content = manual.table(["Run", "Takes"], fixed_costs.measure())
+            print(content, flush=True)
+            if not gpu:
+                manual.write(PAGE, FIXED, content)
+            continue
+        for table, new in measure(name):
+            print(*new, sep=" | ", flush=True)
+            if not gpu:
+                record(table, new)
 
 
 if __name__ == "__main__":
-    if not os.environ.get("GNNSEARCH_DATA"):
-        sys.exit("Set GNNSEARCH_DATA to a folder of raw benchmarks, so that no download is timed.")
-    files = [HERE / "workloads" / f"{name}.yaml" for name in sys.argv[1:]] or sorted(HERE.glob("workloads/*.yaml"))
-    print("| Workload | Trials | Baseline | gnnsearch | Ratio | Baseline's validation, % | gnnsearch's |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
-    print(f"\nGeometric mean: {geometric_mean([measure(file) for file in files]):.1f}x")
+    typer.run(main)
