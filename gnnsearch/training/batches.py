@@ -1,6 +1,7 @@
 """The batches that repeats train on and are scored on."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from gnnsearch.models.nn.view import View
 
 NODES_AT_ONCE = 20_000
 """Graphs are scored in pieces of about this many nodes a repeat."""
+AHEAD_NODES = 2**24
+"""Limits the batches that are built in advance, each of which may index every node of every repeat."""
 
 
 def labelled(view: View, labels: np.ndarray) -> Batch:
@@ -35,12 +38,24 @@ def batch_ends(graphs: int, batch_size: int, layout: Layout) -> list[int]:
 
 
 def mini_batches(
-    layout: Layout, choices: Sequence[np.ndarray], generators: Sequence[np.random.Generator], batch_size: int
-) -> Iterator[View]:
-    """One epoch of a graph task, in each repeat's own order. The repeats must have equally many batches."""
+    layout: Layout,
+    choices: Sequence[np.ndarray],
+    generators: Sequence[np.random.Generator],
+    batch_size: int,
+    labels: np.ndarray,
+) -> Iterator[Batch]:
+    """One epoch of a graph task, in each repeat's own order. The repeats must have equally many batches.
+
+    A training step pushes the code and the tables that build a batch out of the processor's cache. So batches are
+    built several at a time, with all the parts that the first one's step asked for.
+    """
     epochs = [
         np.split(generator.permutation(choice), batch_ends(len(choice), batch_size, layout)[:-1])
         for choice, generator in zip(choices, generators, strict=True)
     ]
-    for batch in zip(*epochs, strict=True):
-        yield layout.view([np.sort(graphs) for graphs in batch], training=True)
+    views = (layout.view([np.sort(graphs) for graphs in step], training=True) for step in zip(*epochs, strict=True))
+    first = next(views)
+    yield labelled(first, labels)
+    ahead = min(16, -(-AHEAD_NODES // (len(choices) * layout.graph.num_nodes)))
+    while batches := [labelled(view.prepared_like(first), labels) for view in islice(views, ahead)]:
+        yield from batches

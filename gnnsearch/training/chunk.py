@@ -1,6 +1,7 @@
 """Repeats that are trained as one network."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -34,6 +35,11 @@ class Trial:
     options: TrainOptions
     layout: Layout
 
+    @property
+    def self_contained(self) -> bool:
+        """Whether the network is known to keep its state in its own tensors, and to draw only from its repeats."""
+        return self.layout.reach.fused and type(self.model).__module__.startswith("gnnsearch.models.")
+
     def items(self, repeat: int, role: int) -> np.ndarray:
         return np.flatnonzero((self.problem.splits[repeat] == role) & (self.problem.dataset.labels != UNLABELLED))
 
@@ -65,8 +71,8 @@ class _Data:
         if self.full_batch is not None:
             yield self.full_batch
         else:
-            for view in mini_batches(self._trial.layout, self._train, shufflers, self._trial.options.batch_size):
-                yield labelled(view, self._labels)
+            trial = self._trial
+            yield from mini_batches(trial.layout, self._train, shufflers, trial.options.batch_size, self._labels)
 
 
 class Chunk:
@@ -77,18 +83,18 @@ class Chunk:
         dataset, device = trial.problem.dataset, trial.layout.device
         seeds = [trial.problem.seeds[repeat] for repeat in histories]
         self._shufflers = [np.random.default_rng([seed, 2]) for seed in seeds]
-        self._randomness = GlobalRandomness(seeds[0], device)
+        self._seeded = nullcontext if trial.self_contained else GlobalRandomness(seeds[0], device).active
         self._epoch = 0
         repeats = Repeats(seeds, device)
         frame = Frame(graph=dataset.graph, blocks=trial.blocks, classes=len(dataset.classes), repeats=repeats)
-        with self._randomness.active():
+        with self._seeded():
             self._network = trial.model.network(frame)
             self._data: _Data | None = _Data(trial, list(histories), self._network.inputs.steady)
             self._network.materialise(self._data.val[0].view)
         self._optimiser = Adam(self._network.groups(trial.options.lr, trial.options.weight_decay))
 
     def advance(self, epoch: int) -> None:
-        with self._randomness.active():
+        with self._seeded():
             while self._running and self._epoch < epoch:
                 self._data = data = self._data or _Data(self._trial, list(self._running), self._network.inputs.steady)
                 if self._epoch == 0 and data.full_batch is not None:

@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +20,13 @@ from gnnsearch.training.metrics import logarithms, margin, score
 from gnnsearch.training.options import TrainOptions
 from gnnsearch.training.predict import lay_out, network_probabilities
 from gnnsearch.training.problem import HeldOut, Problem, Progress
-from gnnsearch.training.runtime import fast_arithmetic, out_of_memory, within_memory
+from gnnsearch.training.runtime import fast_arithmetic, in_lanes, out_of_memory, within_memory
+
+
+class _Scored(NamedTuple):
+    probabilities: np.ndarray
+    val: np.ndarray
+    held_out: HeldOut
 
 
 class Training(ABC):
@@ -29,7 +37,7 @@ class Training(ABC):
 
     def __init__(self, problem: Problem, setting: Setting) -> None:
         self._problem, self._setting = problem, setting
-        self._final: tuple[np.ndarray, HeldOut] | None = None
+        self._final: _Scored | None = None
 
     def advance(self, epoch: int) -> Progress:
         """Trains up to `epoch`. Raises GnnsearchError if training diverges or does not fit in memory."""
@@ -38,14 +46,18 @@ class Training(ABC):
             if not progress.finished:
                 return progress
             self._final = self._final or self._score()
-        return replace(progress, val=self._final[0])
+        return replace(progress, val=self._final.val)
 
     def held_out(self) -> HeldOut:
         """The results on the test items, at each repeat's best epoch so far."""
-        held_out = (self._final or self._score())[1]
+        held_out = (self._final or self._score()).held_out
         return replace(held_out, curves=self._test_curves(held_out) if self._problem.test_curves else None)
 
-    def _score(self) -> tuple[np.ndarray, HeldOut]:
+    def probabilities(self) -> np.ndarray:
+        """float32 [repeats, items, classes], at each repeat's best epoch so far."""
+        return (self._final or self._score()).probabilities
+
+    def _score(self) -> _Scored:
         problem, probabilities = self._problem, self._probabilities()
         if not np.isfinite(probabilities).all():
             raise GnnsearchError("the model's predictions are not finite. Lower train.lr, or scale the features down")
@@ -53,7 +65,8 @@ class Training(ABC):
         val, test = (score(probabilities, labels, problem.splits, role, problem.metric) for role in roles)
         tested = probabilities[problem.splits == problem.held_out_role]
         margins = margin(logarithms(tested)).numpy() if self._setting.classes == 2 else None
-        return val, HeldOut(scores=test, predicted=tested.argmax(1).astype(np.int32), margin=margins)
+        held_out = HeldOut(scores=test, predicted=tested.argmax(1).astype(np.int32), margin=margins)
+        return _Scored(probabilities, val, held_out)
 
     @abstractmethod
     def weights(self) -> Arrays:
@@ -83,7 +96,7 @@ class _Solving(Training):
 
     def _advance(self, epoch: int) -> Progress:
         self._final = self._final or self._score()
-        val = self._final[0]
+        val = self._final.val
         return Progress(epoch=1, val=val, finished=True, curves={"val_score": val.mean(keepdims=True)})
 
     def _probabilities(self) -> np.ndarray:
@@ -94,12 +107,13 @@ class _Solving(Training):
 
 
 class _Descent(Training):
-    def __init__(self, problem: Problem, setting: Setting, model: Neural, options: TrainOptions) -> None:
+    def __init__(self, problem: Problem, setting: Setting, model: Neural, options: TrainOptions, lanes: int) -> None:
         super().__init__(problem, setting)
         self._trial = Trial(problem, setting.blocks, model, options, lay_out(setting, model))
         self._histories = [History() for _ in problem.seeds]
         each = sizing.Footprint.of(self._trial)
         sizing.check_fits(each, self._trial.layout.device)
+        self._lanes = min(lanes, sizing.most_lanes(self._trial, each))
         self._large = each.batches * len(problem.seeds) > sizing.KEPT_BYTES
         self._chunks: dict[tuple[int, ...], Chunk | None] = dict.fromkeys(map(tuple, sizing.chunks(self._trial, each)))
 
@@ -107,12 +121,15 @@ class _Descent(Training):
         return _stacked([history.weights for history in self._histories])
 
     def _advance(self, epoch: int) -> Progress:
-        waiting = list(self._chunks)
+        epoch = max(epoch, 1)
         with fast_arithmetic():
+            if self._lanes > 1 and len(self._chunks) > 1:
+                in_lanes(partial(self._advance_in_lane, epoch=epoch), list(self._chunks), self._lanes)
+            waiting = list(self._chunks)
             while waiting:
                 repeats = waiting.pop(0)
                 try:
-                    self._advance_chunk(repeats, max(epoch, 1))
+                    self._advance_chunk(repeats, epoch)
                 except (MemoryError, RuntimeError) as error:
                     if len(repeats) == 1 or not out_of_memory(error):
                         raise
@@ -128,11 +145,26 @@ class _Descent(Training):
         elif self._large:
             chunk.release()
 
-    def _halve(self, repeats: tuple[int, ...]) -> list[tuple[int, ...]]:
-        """Starts the repeats again in two chunks: the step that failed may have been half taken."""
-        del self._chunks[repeats]
+    def _advance_in_lane(self, repeats: tuple[int, ...], epoch: int) -> None:
+        """A chunk that runs out of memory beside others is left to try again alone."""
+        try:
+            self._advance_chunk(repeats, epoch)
+        except (MemoryError, RuntimeError) as error:
+            if not out_of_memory(error):
+                raise
+            self._lanes = 1
+            self._restart(repeats)
+
+    def _restart(self, repeats: tuple[int, ...]) -> None:
+        """Forgets what the repeats have learned: a step that failed may have been half taken."""
+        self._chunks[repeats] = None
         for repeat in repeats:
             self._histories[repeat] = History()
+
+    def _halve(self, repeats: tuple[int, ...]) -> list[tuple[int, ...]]:
+        """Starts the repeats again in two chunks."""
+        self._restart(repeats)
+        del self._chunks[repeats]
         halves = [repeats[: len(repeats) // 2], repeats[len(repeats) // 2 :]]
         self._chunks |= dict.fromkeys(halves)
         return halves
@@ -160,9 +192,15 @@ def _stacked(each: Sequence[Arrays]) -> Arrays:
 
 
 def start(
-    problem: Problem, blocks: Sequence[Block], model: Model, options: TrainOptions, *, device: str = "cpu"
+    problem: Problem,
+    blocks: Sequence[Block],
+    model: Model,
+    options: TrainOptions,
+    *,
+    device: str = "cpu",
+    lanes: int = 1,
 ) -> Training:
-    """A trial that has not run an epoch yet."""
+    """A trial that has not run an epoch yet. Up to `lanes` of its chunks train side by side, with the same results."""
     dataset = problem.dataset
     for role, word in ((TRAIN, "training"), (VAL, "validation")):
         if not ((problem.splits == role) & (dataset.labels != UNLABELLED)).any(1).all():
@@ -177,4 +215,4 @@ def start(
         return _Solving(problem, setting, model)
     assert isinstance(model, Neural)
     with within_memory(device):
-        return _Descent(problem, setting, model, options)
+        return _Descent(problem, setting, model, options, lanes)

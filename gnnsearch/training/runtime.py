@@ -2,9 +2,11 @@
 
 import ctypes
 import platform
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from typing import TypeVar
 
 import psutil
 import torch
@@ -13,6 +15,8 @@ from gnnsearch.errors import GnnsearchError
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_MMAP_MAX = -1, -3, -4
 _KEPT_BYTES = 2**30
+
+T = TypeVar("T")
 
 
 @cache
@@ -50,6 +54,18 @@ def fast_arithmetic() -> Iterator[None]:
             yield
     finally:
         torch.set_flush_denormal(flushing)
+
+
+def in_lanes(work: Callable[[T], None], items: Sequence[T], lanes: int) -> None:
+    """Works on the items on up to `lanes` threads, which round as this one does inside `fast_arithmetic`."""
+    threads = torch.get_num_threads()
+
+    def set_up() -> None:  # Each thread has both settings for itself.
+        torch.set_num_threads(threads)
+        torch.set_flush_denormal(True)
+
+    with ThreadPoolExecutor(lanes, initializer=set_up) as pool:
+        list(pool.map(work, items))
 
 
 class GlobalRandomness:

@@ -50,6 +50,15 @@ def check_fits(each: Footprint, device: torch.device) -> None:
         raise MemoryError
 
 
+def most_lanes(trial: Trial, each: Footprint) -> int:
+    """How many chunks may train side by side. With its gradients, a chunk takes about eight times its signals."""
+    if trial.layout.device.type != "cpu" or not trial.self_contained:
+        return 1
+    return max(
+        1, psutil.virtual_memory().available // (8 * max(each.signals, CPU_CACHE) + max(each.batches, KEPT_BYTES))
+    )
+
+
 def chunks(trial: Trial, each: Footprint) -> list[list[int]]:
     """The repeats of each chunk. Those of one chunk take equally many steps an epoch."""
     layout = trial.layout

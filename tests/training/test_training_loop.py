@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -16,6 +17,8 @@ from gnnsearch.models.base import MODELS, Neural
 from gnnsearch.models.gcn import Gcn
 from gnnsearch.models.gin import Gin
 from gnnsearch.models.mlp import Mlp
+from gnnsearch.models.nn.network import Network
+from gnnsearch.models.nn.sparse import Sparse
 from gnnsearch.models.nn.stack import Stack
 from gnnsearch.models.sage import Sage
 from gnnsearch.training import batches, loop, sizing
@@ -114,6 +117,7 @@ def test_stored_weights_reproduce_the_scores_exactly(name, task, device, tmp_pat
         dataset.graph, attributes_of(dataset), model, weights, classes=2, seeds=problem.seeds, device=device
     )
     np.testing.assert_array_equal(score(again, dataset.labels, problem.splits, VAL, "roc_auc"), progress.val)
+    np.testing.assert_array_equal(training.probabilities(), again)
     held_out = training.held_out()
     np.testing.assert_array_equal(score(again, dataset.labels, problem.splits, TEST, "roc_auc"), held_out.scores)
     np.testing.assert_array_equal(held_out.predicted, again[problem.splits == TEST].argmax(1))
@@ -197,7 +201,7 @@ def test_out_of_memory_with_one_repeat_fails_the_trial(monkeypatch):
 
 
 def test_a_trial_too_large_for_the_machine_is_refused_before_it_trains(monkeypatch):
-    monkeypatch.setattr(sizing.psutil, "virtual_memory", lambda: SimpleNamespace(total=2**20))
+    monkeypatch.setattr(sizing.psutil, "virtual_memory", lambda: SimpleNamespace(total=2**20, available=2**20))
     problem = problem_on(node_dataset())
     loop.start(problem, attributes_of(problem.dataset), Gcn(), TrainOptions())
     with pytest.raises(GnnsearchError, match="out of memory"):
@@ -241,6 +245,17 @@ def test_graphs_scored_in_pieces_score_the_same(monkeypatch):
     pieces, progress = train(problem, Gin(), epochs=2)
     assert_same_progress(progress, expected, rtol=1e-5)
     np.testing.assert_array_equal(pieces.held_out().predicted, whole.held_out().predicted)
+
+
+@pytest.mark.parametrize("model", [Gin(hidden=8), Sage(hidden=8, batch_norm=True, input_dropout=0.1)], ids=str)
+def test_batches_built_in_advance_hold_all_that_their_step_needs(model, monkeypatch):
+    built, transpose, learn = [], Sparse._by_column, Network.learn
+    monkeypatch.setattr(Sparse, "_by_column", lambda *given: built.append("matrix") or transpose(*given))
+    monkeypatch.setattr(Network, "learn", lambda *given: (built.append("("), learn(*given), built.append(")"))[1])
+    train(problem_on(graph_dataset(), repeats=1), model, epochs=1, batch_size=5)
+    first, *later = re.findall(r"\((.*?)\)", "".join(built))
+    assert first
+    assert later == ["", ""]
 
 
 def test_predictions_on_a_relabelled_graph_are_relabelled():

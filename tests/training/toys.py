@@ -66,8 +66,8 @@ def attributes_of(dataset):
     return [Fixed(dataset.graph.attributes)]
 
 
-def train(problem, model, *, blocks=None, device="cpu", **options):
+def train(problem, model, *, blocks=None, device="cpu", lanes=1, **options):
     """A trial that has run to its end, and its last progress."""
     options = TrainOptions(**{"epochs": 6, "patience": None, "batch_size": 8} | options)
-    training = start(problem, blocks or attributes_of(problem.dataset), model, options, device=device)
+    training = start(problem, blocks or attributes_of(problem.dataset), model, options, device=device, lanes=lanes)
     return training, training.advance(options.epochs)

@@ -1,6 +1,7 @@
 """One step of propagation between two sets of rows."""
 
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import torch
@@ -41,6 +42,12 @@ class Hop:
     def merge(self, x: Tensor) -> Tensor:
         """`keep` of the left half of x plus `spread` of its right half, from one product."""
         return self._merging(x.reshape(len(x), 2 * self.sources.length, -1))
+
+    def prepare_like(self, used: Self) -> None:
+        """Builds the matrices that `used` has been asked for."""
+        for name, matrix in vars(used).items():
+            if isinstance(matrix, Sparse):
+                getattr(self, name).prepare_like(matrix)
 
     @cached_property
     def convolution(self) -> Sparse:

@@ -3,17 +3,16 @@
 import math
 from typing import Literal, TypeAlias
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
+from gnnsearch.models.nn.census import Census
 from gnnsearch.models.nn.hop import Hop
 from gnnsearch.models.nn.inputs import Input
 from gnnsearch.models.nn.matmul import NARROW, affine
 from gnnsearch.models.nn.pointwise import EPSILON, Normalise, ReluDropout
 from gnnsearch.models.nn.repeats import Repeats
 from gnnsearch.models.nn.rows import Rows
-from gnnsearch.models.nn.sparse import on_device
 
 Start: TypeAlias = Literal["linear", "glorot"]
 """Starting weights: those of torch's Linear, or Glorot's with a zero bias, as in GCNConv."""
@@ -94,7 +93,6 @@ class Dropout(nn.Module):
 class BatchNorm(nn.Module):
     """torch's BatchNorm1d, with statistics of each repeat's own, and then a ReLU if `relu`."""
 
-    MOMENTUM = 0.1
     mean: Tensor
     variance: Tensor
 
@@ -106,20 +104,12 @@ class BatchNorm(nn.Module):
         self.register_buffer("mean", repeats.full((1, columns), 0))
         self.register_buffer("variance", repeats.full((1, columns), 1))
 
-    def forward(self, x: Tensor, counts: np.ndarray) -> Tensor:
-        """`counts` is [repeats, rows]: how many nodes each row stands for."""
+    def forward(self, x: Tensor, census: Census) -> Tensor:
         if not self.training:
             scale = self.gain * (self.variance + EPSILON).rsqrt()
             x = torch.addcmul(self.bias - self.mean * scale, x, scale)
             return x.relu_() if self.relu else x
-        counts = counts[:, None].astype(np.float32)
-        nodes = counts.sum(2, keepdims=True)
-        x, mean, variance = Normalise.apply(
-            x, self.gain, self.bias, on_device(counts / np.maximum(nodes, 1), x.device), self.relu
-        )
-        # A single node says nothing about the spread, so it leaves the running statistics as they are.
-        factors = np.array([self.MOMENTUM * (nodes > 1), nodes / np.maximum(nodes - 1, 1)], np.float32)
-        momentum, unbiased = on_device(factors, x.device)
-        self.mean.lerp_(mean, momentum)
-        self.variance.lerp_(variance * unbiased, momentum)
+        x, mean, variance = Normalise.apply(x, self.gain, self.bias, census.shares, self.relu)
+        self.mean.lerp_(mean, census.momentum)
+        self.variance.lerp_(variance * census.unbiased, census.momentum)
         return x

@@ -26,7 +26,10 @@ NEARLY_ALL = 0.85
 
 
 class Layout:
-    """The matrices between a network's levels. A level's rows are nodes or, where that is exact, their colours."""
+    """The matrices between a network's levels. A level's rows are nodes or, where that is exact, their colours.
+
+    Chunks on several threads share it, so of two that build the same part at once, the first one's is kept.
+    """
 
     def __init__(self, graph: Graph, blocks: Sequence[Block], reach: Reach, device: torch.device) -> None:
         self.graph, self.reach, self.device = graph, reach, device
@@ -65,7 +68,7 @@ class Layout:
             assert self.fixed is not None
             columns = self.fixed.matrix
             parts = [columns[self._parents[0]] if self._parents else columns] if own else []
-            self._folded[own] = Table(side_by_side([*parts, self._matrices[0] @ columns]), self.device)
+            self._folded.setdefault(own, Table(side_by_side([*parts, self._matrices[0] @ columns]), self.device))
         return self._folded[own]
 
     def adjacency(self, convolution: Convolution) -> Sparse:
@@ -78,12 +81,13 @@ class Layout:
             own = convolution == self.reach.convolution and self._matrices and not self._parents
             matrix = self._matrices[0] if own else convolution.matrix(self.graph.adjacency, self.graph.graph_ptr)
             rows = self._all_nodes(repeats)
-            self._whole_hops[repeats, convolution] = Hop(matrix, rows, rows, self.device)
+            self._whole_hops.setdefault((repeats, convolution), Hop(matrix, rows, rows, self.device))
         return self._whole_hops[repeats, convolution]
 
     def _all_nodes(self, repeats: int) -> Rows:
         if repeats not in self._whole_rows:
-            self._whole_rows[repeats] = Rows.of([np.arange(self.graph.num_nodes)] * repeats, self.graph.num_nodes)
+            nodes = self.graph.num_nodes
+            self._whole_rows.setdefault(repeats, Rows.of([np.arange(nodes)] * repeats, nodes))
         return self._whole_rows[repeats]
 
     def view(self, choices: Sequence[np.ndarray], *, training: bool) -> View:

@@ -5,6 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from gnnsearch.models.nn.pointwise import where_positive
+
 NARROW = 16
 """With fewer columns than this, BLAS is three to five times faster at the transposed product."""
 LARGE = 2**21
@@ -19,8 +21,15 @@ def _suits_onednn(x: Tensor, out: int, least: int) -> bool:
     return _ONEDNN and x.is_cpu and min(columns, out) >= NARROW and rows * columns * out >= least
 
 
-def _onednn(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:
-    return torch.ops.mkldnn._linear_pointwise.default(left, right.T, bias, "none", [], "")
+def _onednn(left: Tensor, right: Tensor, bias: Tensor | None = None, relu: bool = False) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise.default(left, right.T, bias, "relu" if relu else "none", [], "")
+
+
+def _blas(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    if weight.shape[2] < NARROW:
+        product = torch.bmm(weight.mT.contiguous(), x.mT).mT
+        return product if bias is None else product.add_(bias)
+    return torch.bmm(x, weight) if bias is None else torch.baddbmm(bias, x, weight)
 
 
 def _transposed(x: Tensor) -> Tensor:
@@ -35,20 +44,18 @@ def _shared(x: Tensor) -> bool:
     return len(x) == 1 or x.stride(0) == 0
 
 
-def multiply(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """[repeats, rows, in] × [repeats, in, out] + [repeats, 1, out], without a gradient."""
+def multiply(x: Tensor, weight: Tensor, bias: Tensor | None = None, relu: bool = False) -> Tensor:
+    """[repeats, rows, in] × [repeats, in, out] + [repeats, 1, out], and then a ReLU if `relu`, without a gradient."""
     repeats, _, out = weight.shape
     if not _suits_onednn(x, out, LARGE):
-        product = torch.bmm(weight.mT.contiguous(), x.mT).mT if out < NARROW else torch.bmm(x, weight)
-        return product if bias is None else product.add_(bias)
+        product = _blas(x, weight, bias)
+        return product.relu_() if relu else product
     if _shared(x):
-        product = _onednn(x[0], weight.transpose(0, 1).flatten(1), None if bias is None else bias.flatten())
+        product = _onednn(x[0], weight.transpose(0, 1).flatten(1), None if bias is None else bias.flatten(), relu)
         return product.view(-1, repeats, out).transpose(0, 1).contiguous()
-    product = x.new_empty(repeats, x.shape[1], out)
-    for own, left, right, added in zip(
-        product, x, weight, [None] * repeats if bias is None else bias[:, 0], strict=True
-    ):
-        own.copy_(_onednn(left, right, added))
+    product, biases = x.new_empty(repeats, x.shape[1], out), [None] * repeats if bias is None else bias[:, 0]
+    for own, left, right, added in zip(product, x, weight, biases, strict=True):
+        own.copy_(_onednn(left, right, added, relu))
     return product
 
 
@@ -62,26 +69,30 @@ def weight_gradient(x: Tensor, grad: Tensor) -> Tensor:
         return torch.stack(list(map(weight_gradient, x.split(_BLOCK, 1), grad.split(_BLOCK, 1)))).sum(0)
     if _shared(x):
         return _transposed(_onednn(_transposed(grad).flatten(0, 1), x[0]).view(repeats, out, -1))
-    return _transposed(torch.stack(list(map(_onednn, _transposed(grad), x))))
+    return torch.stack(list(map(_onednn, _transposed(x), grad)))
 
 
-def affine(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+def affine(x: Tensor, weight: Tensor, bias: Tensor | None = None, relu: bool = False) -> Tensor:
     """`multiply`, with a gradient."""
-    return _Affine.apply(x, weight, bias) if torch.is_grad_enabled() else multiply(x, weight, bias)
+    return _Affine.apply(x, weight, bias, relu) if torch.is_grad_enabled() else multiply(x, weight, bias, relu)
 
 
 class _Affine(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-        ctx.save_for_backward(x, weight)
-        return multiply(x, weight, bias)
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None, relu: bool) -> Tensor:
+        product = multiply(x, weight, bias, relu)
+        ctx.save_for_backward(x, weight, product if relu else None)
+        return product
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        x, weight = ctx.saved_tensors
-        for_x, for_weight, for_bias = ctx.needs_input_grad
+        x, weight, rectified = ctx.saved_tensors
+        for_x, for_weight, for_bias, _ = ctx.needs_input_grad
+        if rectified is not None:
+            grad = where_positive(grad, rectified)
         return (
             multiply(grad, weight.mT) if for_x else None,
             weight_gradient(x, grad) if for_weight else None,
             grad.sum(1, keepdim=True) if for_bias else None,
+            None,
         )

@@ -8,7 +8,8 @@ from torch import Tensor
 EPSILON = 1e-5
 
 
-def _where_positive(grad: Tensor, output: Tensor) -> Tensor:
+def where_positive(grad: Tensor, output: Tensor) -> Tensor:
+    """The gradient of a ReLU, from its output."""
     return torch.ops.aten.threshold_backward.default(grad, output, 0)
 
 
@@ -24,7 +25,7 @@ class ReluDropout(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None]:
-        return _where_positive(grad, *ctx.saved_tensors).mul_(ctx.scale), None, None
+        return where_positive(grad, *ctx.saved_tensors).mul_(ctx.scale), None, None
 
 
 class Normalise(torch.autograd.Function):
@@ -50,7 +51,7 @@ class Normalise(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor, *_: Tensor) -> tuple[Tensor | None, ...]:
         centred, output, precision, scale, shares = ctx.saved_tensors
-        grad = grad.clone() if output is None else _where_positive(grad, output)
+        grad = grad.clone() if output is None else where_positive(grad, output)
         scratch = grad * centred
         for_bias = grad.sum(1, keepdim=True)
         for_gain = scratch.sum(1, keepdim=True).mul_(precision)

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse._sparsetools import csr_row_index
 
 PADDING = -1
 
@@ -20,24 +21,32 @@ class Rows:
 
     ids: np.ndarray
     """int64 [repeats, length], ending in PADDING where a repeat has fewer."""
+    real: np.ndarray
+    """bool [repeats, length]: not padding."""
     sizes: np.ndarray
     universe: int
 
     @classmethod
     def of(cls, choices: Sequence[np.ndarray], universe: int, *, rounded: bool = False) -> Self:
-        sizes = np.array([len(choice) for choice in choices])
-        longest = max(sizes.max(), 1)
-        ids = np.full((len(choices), min(_rounded(longest), universe) if rounded else longest), PADDING)
-        for row, choice in zip(ids, choices, strict=True):
-            row[: len(choice)] = choice
-        return cls(ids, sizes, universe)
+        return cls._padded(np.concatenate(choices), np.array([len(choice) for choice in choices]), universe, rounded)
 
     @classmethod
     def from_keys(cls, keys: np.ndarray, repeats: int, universe: int, *, rounded: bool = False) -> Self:
         """The keys may come in any order, and more than once."""
         marked = np.zeros(repeats * universe, bool)
         marked[keys] = True
-        return cls.of([row.nonzero()[0] for row in marked.reshape(repeats, universe)], universe, rounded=rounded)
+        (keys,), offsets = marked.nonzero(), np.arange(repeats + 1) * universe
+        ends = keys.searchsorted(offsets)
+        sizes = ends[1:] - ends[:-1]
+        return cls._padded(keys - offsets[:-1].repeat(sizes), sizes, universe, rounded)
+
+    @classmethod
+    def _padded(cls, chosen: np.ndarray, sizes: np.ndarray, universe: int, rounded: bool) -> Self:
+        longest = max(*sizes.tolist(), 1)
+        real = np.arange(min(_rounded(longest), universe) if rounded else longest) < sizes[:, None]
+        ids = np.full(real.shape, PADDING)
+        ids[real] = chosen
+        return cls(ids, real, sizes, universe)
 
     @property
     def repeats(self) -> int:
@@ -50,11 +59,6 @@ class Rows:
     @cached_property
     def whole(self) -> bool:
         return bool(self.sizes.min() == self.universe)
-
-    @cached_property
-    def real(self) -> np.ndarray:
-        """bool [repeats, length]: not padding."""
-        return self.ids != PADDING
 
     def keys(self, ids: np.ndarray | None = None, universe: int | None = None) -> np.ndarray:
         """The keys of these rows, or of the `ids` that stand in their places, which are of another universe."""
@@ -81,15 +85,16 @@ class Entries:
 
     @classmethod
     def of(cls, matrix: sparse.csr_array, rows: Rows) -> Self:
-        ids = rows.ids.ravel()
-        starts = matrix.indptr.take(ids)
-        lengths = (matrix.indptr.take(ids + 1) - starts) * rows.real.ravel()
-        pointers = _pointers(lengths)
-        stored = np.repeat(starts - pointers[:-1], lengths)
-        stored += np.arange(len(stored))
-        keys = np.repeat(np.arange(rows.repeats) * matrix.shape[1], np.diff(pointers[:: rows.length]))
-        keys += matrix.indices.take(stored)
-        return cls(pointers, keys, matrix.data.take(stored))
+        ids = rows.ids[rows.real].astype(matrix.indptr.dtype)
+        lengths = np.zeros(rows.ids.shape, np.int64)
+        lengths[rows.real] = matrix.indptr[1:].take(ids) - matrix.indptr.take(ids)
+        pointers = _pointers(lengths.ravel())
+        columns, values = np.empty(pointers[-1], ids.dtype), np.empty(pointers[-1], matrix.dtype)
+        # The kernel of `matrix[ids]`, without the checks, which take longer than it does on a mini-batch.
+        csr_row_index(len(ids), ids, matrix.indptr, matrix.indices, matrix.data, columns, values)
+        keys = (np.arange(rows.repeats) * matrix.shape[1]).repeat(lengths.sum(1))
+        keys += columns
+        return cls(pointers, keys, values)
 
     @classmethod
     def picking(cls, keys: np.ndarray, rows: Rows) -> Self:
@@ -104,5 +109,5 @@ def _rounded(length: int) -> int:
 
 def _pointers(lengths: np.ndarray) -> np.ndarray:
     pointers = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=pointers[1:])
+    lengths.cumsum(out=pointers[1:])
     return pointers

@@ -59,6 +59,11 @@ class Sparse:
     def transposed(self) -> Sparse:
         return self._transposed
 
+    def prepare_like(self, used: Sparse) -> None:
+        """Stores the transpose now, if `used` needed its own."""
+        if "_transposed" in vars(used):
+            self.transposed()
+
     @cached_property
     def _transposed(self) -> Sparse:
         return Sparse(*self._by_column(self.values), len(self.pointers) - 1, self.device)

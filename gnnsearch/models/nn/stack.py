@@ -26,7 +26,7 @@ class Finish(nn.Module):
         self.dropout = Dropout(frame.repeats, dropout, relu=relu and not batch_norm)
 
     def forward(self, x: Tensor, view: View, level: int) -> Tensor:
-        return self.dropout(x if self.norm is None else self.norm(x, view.counts[level]), view.levels[level])
+        return self.dropout(x if self.norm is None else self.norm(x, view.census(level)), view.levels[level])
 
 
 class Head(nn.Module):
@@ -140,6 +140,6 @@ class GinStack(Network):
         for depth, (hop, total, finish, output) in enumerate(
             zip(view.hops, self.sums, self.finishes, self.outputs, strict=True)
         ):
-            y = output(finish(total(x, hop), view, depth + 1)).relu()
+            y = affine(finish(total(x, hop), view, depth + 1), output.weight, output.bias, relu=True)
             x = y + hop.keep(x) if self.options.residual and depth else y
         return self.head(view.readout(x, self.options.pool), view)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 import numpy as np
 from torch import Tensor
 
+from gnnsearch.models.nn.census import Census
 from gnnsearch.models.nn.constant import Constant, Overlap, Table
 from gnnsearch.models.nn.hop import Hop
 from gnnsearch.models.nn.rows import Entries, Rows
@@ -24,7 +25,8 @@ class View:
 
     def __init__(self, layout: Layout, items: Rows, levels: list[Rows], hops: list[Hop], out: Sparse | None) -> None:
         self.layout, self.items, self.levels, self.hops, self._out = layout, items, levels, hops, out
-        self._constants: dict[Table, Constant] = {}
+        self._constants: dict[tuple[Table, int], Constant] = {}
+        self._censuses: dict[int, Census] = {}
         self._partner_levels: list[Rows] | None = None
         self._overlaps: dict[Table, Overlap | None] = {}
 
@@ -42,8 +44,13 @@ class View:
         assert ptr is not None
         return on_device(np.maximum(ptr[graphs + 1] - ptr[graphs], 1)[:, :, None], self.layout.device, np.float32)
 
+    def census(self, level: int) -> Census:
+        if level not in self._censuses:
+            self._censuses[level] = Census(self._counts[level], self.layout.device)
+        return self._censuses[level]
+
     @cached_property
-    def counts(self) -> list[np.ndarray]:
+    def _counts(self) -> list[np.ndarray]:
         """For each level, [repeats, rows]: how many nodes a row stands for. Padding stands for none."""
         if self.layout.graph.task == "node":
             return [rows.real for rows in self.levels]
@@ -62,9 +69,24 @@ class View:
 
     def constant(self, table: Table, level: int) -> Constant:
         """The table's rows on a level."""
-        if table not in self._constants:
-            self._constants[table] = Constant(table, self.levels[level], self._overlap(table, level))
-        return self._constants[table]
+        if (table, level) not in self._constants:
+            self._constants[table, level] = Constant(table, self.levels[level], self._overlap(table, level))
+        return self._constants[table, level]
+
+    def prepared_like(self, used: View) -> View:
+        """Builds now the sparse parts that a pass has asked `used` for, and would ask this view for."""
+        for hop, model in zip(self.hops, used.hops, strict=True):
+            hop.prepare_like(model)
+        for level in used._censuses:
+            self.census(level)
+        pairs: list[tuple[object, object]] = [(self._out, used._out)]
+        for (table, level), constant in used._constants.items():
+            if not table.dense and "values" in vars(constant):
+                pairs.append((self.constant(table, level).values, constant.values))
+        for matrix, like in pairs:
+            if isinstance(matrix, Sparse) and isinstance(like, Sparse):
+                matrix.prepare_like(like)
+        return self
 
     def alternate_with(self, other: View) -> None:
         """Declares that passes over the two views take turns, so that they can share work."""
