@@ -13,6 +13,7 @@ from gnnsearch.features.base import FEATURES, Context, Feature, Fixed, Stage
 from gnnsearch.features.memory import require_table
 from gnnsearch.features.original import NO_ATTRIBUTES, attributes_of, matching_attributes
 from gnnsearch.features.spectra import oriented
+from gnnsearch.features.standard import moments
 from gnnsearch.features.threads import one_thread
 from gnnsearch.features.topology import inverse
 
@@ -69,7 +70,7 @@ def principal_axes(values: Matrix, count: int) -> Arrays:
     columns = values.shape[1]
     widest = WIDEST_DENSE if isinstance(values, np.ndarray) else WIDEST_SPARSE
     with one_thread():
-        centre = _mean_row(values)
+        centre = moments(values)[0]
         if columns <= max(widest, 5 * count):
             sums, axes = eigh(_scatter(values, centre), subset_by_index=(columns - count, columns - 1))
         else:
@@ -78,12 +79,6 @@ def principal_axes(values: Matrix, count: int) -> Arrays:
     axes = oriented(axes[:, ::-1])
     variances[variances < 1e-12 * variances[0] + 1e-14 * (abs(centre) @ abs(axes)) ** 2] = 0  # Only rounding.
     return {"centre": centre, "axes": axes, "variances": variances}
-
-
-def _mean_row(values: Matrix) -> np.ndarray:
-    if isinstance(values, np.ndarray):
-        return values.mean(axis=0, dtype=np.float64)
-    return np.bincount(values.indices, values.data, values.shape[1]) / values.shape[0]
 
 
 def _centred(values: np.ndarray, centre: np.ndarray) -> Iterator[np.ndarray]:

@@ -1,14 +1,13 @@
 """What can be done to any feature's columns: spreading them over the graph, and scaling their rows."""
 
 import numpy as np
-from scipy import sparse
 
 from gnnsearch.arrays import Matrix, digest, pack
 from gnnsearch.data.graph import Graph
 from gnnsearch.features.base import Context
 from gnnsearch.features.cache import cached
 from gnnsearch.features.memory import require_memory
-from gnnsearch.features.topology import inverse, normalised, scaled, undirected
+from gnnsearch.features.topology import inverse, propagation, scaled
 
 
 def smoothed(values: Matrix, graph: Graph, context: Context, *, steps: int, alpha: float) -> np.ndarray:
@@ -16,10 +15,7 @@ def smoothed(values: Matrix, graph: Graph, context: Context, *, steps: int, alph
     require_smoothable(*values.shape)
 
     def compute() -> dict[str, np.ndarray]:
-        adjacency = undirected(graph)
-        # A loop weighs as much as a mean edge, so that the unit of the weights does not matter.
-        loops = sparse.eye_array(graph.num_nodes, format="csr") * (adjacency.data.mean() if adjacency.nnz else 1)
-        spread = ((1 - alpha) * normalised(adjacency + loops)).astype(np.float32)
+        spread = ((1 - alpha) * propagation(graph)).astype(np.float32)
         result = values if isinstance(values, np.ndarray) else values.toarray()
         own = np.float32(alpha) * result
         for _ in range(steps):

@@ -56,6 +56,14 @@ def normalised(adjacency: sparse.csr_array) -> sparse.csr_array:
     return scaled(adjacency, scale, scale)
 
 
+def propagation(graph: Graph) -> sparse.csr_array:
+    """GCN's matrix: the symmetrically normalised adjacency with self-loops, without direction."""
+    adjacency = undirected(graph)
+    # A loop weighs as much as a mean edge, so that the unit of the weights does not matter.
+    loops = sparse.eye_array(graph.num_nodes, format="csr") * (adjacency.data.mean() if adjacency.nnz else 1)
+    return normalised(adjacency + loops)
+
+
 def one_hot(classes: list[np.ndarray], widths: list[int]) -> sparse.csr_array:
     """One-hot codes of several columns of classes, side by side."""
     columns = np.stack(classes, axis=1) + np.cumsum([0, *widths[:-1]])

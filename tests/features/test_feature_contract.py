@@ -20,7 +20,7 @@ from tests.features.graphs import collection, columns, dense, fresh, graph_of, i
 pytestmark = pytest.mark.usefixtures("small_corpus")
 
 NAMES = [name for name, kind in FEATURES.items() if kind.__module__.startswith("gnnsearch.")]
-QUICK = {"wavelet": {"epochs": 2}, "deepwalk": {"walks": 2}, "pca": {"dim": 2}}
+QUICK = {"wavelet": {"epochs": 2}, "deepwalk": {"walks": 2}, "pca": {"dim": 2}, "graphmae": {"dim": 8, "epochs": 4}}
 GRAPHS = {
     "single node": graph_of(nx.empty_graph(1)),
     "no edges": graph_of(nx.empty_graph(5)),
@@ -118,7 +118,7 @@ def other_values(field):
         return [field.default[:-2]]
     if isinstance(field.default, int):
         return [3 + (field.default == 3) if field.default < 1000 else 400]
-    return [] if field.default is None else [0.5]
+    return [] if field.default is None else [2.0 if field.default > 1 else 0.25 if field.default == 0.5 else 0.5]
 
 
 @pytest.mark.parametrize("base", [{}, {"smooth": 2}, {"unit_rows": True}], ids=["plain", "smoothed", "unit"])

@@ -17,7 +17,12 @@ from gnnsearch.spec.sweep import load_sweep
 from tests.training.toys import dataset_for, problem_on
 
 BASE = {"features": {"original": {}}, "model": {"sage": {"hidden": 8}}, "train": {"epochs": 6, "lr": 0.05}}
-CHEAP = {"wavelet": {"epochs": 1, "corpus": "transductive"}, "deepwalk": {"dim": 8}, "gat": {"hidden": 8}}
+CHEAP = {
+    "wavelet": {"epochs": 1, "corpus": "transductive"},
+    "deepwalk": {"dim": 8},
+    "gat": {"hidden": 8},
+    "graphmae": {"dim": 8, "epochs": 3},
+}
 AWAKENING = {
     "smooth_alpha": {"smooth": 2},
     "alpha": {"skip": "alpha"},
@@ -35,6 +40,7 @@ OTHER = {
     "hidden": 24,
     "epochs": 2,
     "heads": 2,
+    "gamma": 2,
 }
 ELSEWHERE = {"checkpoint": "needs a file", "landmarks": "needs a large graph"}
 """The tests of the features cover these."""

@@ -1,0 +1,1 @@
+"""The masked autoencoder of attributes, behind the `graphmae` feature."""
