@@ -1,11 +1,13 @@
 """Chooses the next configuration of a cell, and never the same one twice."""
 
 import json
+import random
 import warnings
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import optuna
@@ -22,6 +24,8 @@ from gnnsearch.spec.space import Chooser, Question, Space, like
 RANDOM_START = 10
 """Trials before the Bayesian model is trusted; fewer with a small budget."""
 BAYES_TRIES = 4
+NEIGHBOUR_TRIES = (1,) * 10 + (2,) * 10 + (3,) * 10
+"""How many options are drawn anew in each try at a point near one that has been tried."""
 RANDOM_TRIES = 200
 REMEMBERED = 150
 """The estimator's time grows with its history, so it keeps this many of the best trials and of the latest."""
@@ -49,6 +53,7 @@ class Sampler:
         self._history: list[FrozenTrial] = []
         self._bayes: optuna.Study | None = None
         self._random = optuna.create_study(sampler=optuna.samplers.RandomSampler(self._seed))
+        self._chance = random.Random(self._seed)
         self._first = (replace(point, favoured=True) for params in first if (point := self.locate(params)))
         self._rest = self._listed()
 
@@ -87,7 +92,11 @@ class Sampler:
         for proposal in self._first:
             yield proposal
         if self._method == "bayes":
-            yield from (self._ask(self._estimator()) for _ in range(BAYES_TRIES))
+            for _ in range(BAYES_TRIES):
+                yield (favourite := self._ask(self._estimator()))
+            # Among lists of choices the estimator soon repeats itself, and a random point would waste what it knows.
+            if favourite:
+                yield from (self._near(favourite, changes) for changes in NEIGHBOUR_TRIES)
         if self._method != "grid":
             # A resumed search draws the same sequence again, so it has to get past all that it has seen.
             yield from (self._ask(self._random) for _ in range(RANDOM_TRIES + 3 * len(self._seen)))
@@ -113,20 +122,28 @@ class Sampler:
             self._bayes.add_trials(self._history)
         return self._bayes
 
-    def _ask(self, study: optuna.Study) -> Proposal | None:
-        asked = study.ask()
+    def _near(self, point: Proposal, changes: int) -> Proposal | None:
+        """The point with some options drawn anew. Another alternative keeps the values that it too can take."""
+        names, params = list(point.answers.params), point.configuration.params
+        free = self._chance.sample(names, min(changes, len(names)))
+        asked = self._random.ask()
 
         def choose(question: Question) -> Any:
-            if question.dimension.size == 1:
-                return question.dimension.extremes[0]
-            value = asked._suggest(question.name, _distribution(question.dimension))
-            if not isinstance(question.dimension, Choice):
-                return value if question.dimension.step is None else round(value, 12)
-            return next(choice for choice in question.dimension.values if _plain(choice) == value)
+            if question.name not in free and question.flat in params:
+                with suppress(InputError):
+                    return like(params)(question)
+            return _suggested(asked, question)
 
+        return self._proposal(asked, choose)
+
+    def _ask(self, study: optuna.Study) -> Proposal | None:
+        asked = study.ask()
+        return self._proposal(asked, partial(_suggested, asked))
+
+    def _proposal(self, asked: Trial, choose: Chooser) -> Proposal | None:
         proposal = self._draw(choose)
         if proposal is None:
-            study.tell(asked, state=TrialState.FAIL)
+            asked.study.tell(asked, state=TrialState.FAIL)
         return proposal and Proposal(proposal.configuration, proposal.answers, asked)
 
     def _draw(self, choose: Chooser) -> Proposal | None:
@@ -142,6 +159,15 @@ class Sampler:
         with suppress(InputError, ValidationError):
             return Proposal(self._space.draw(recorded), answers)
         return None
+
+
+def _suggested(asked: Trial, question: Question) -> Any:
+    if question.dimension.size == 1:
+        return question.dimension.extremes[0]
+    value = asked._suggest(question.name, _distribution(question.dimension))
+    if not isinstance(question.dimension, Choice):
+        return value if question.dimension.step is None else round(value, 12)
+    return next(choice for choice in question.dimension.values if _plain(choice) == value)
 
 
 def _distribution(dimension: Dimension) -> BaseDistribution:
