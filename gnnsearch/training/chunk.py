@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import torch
@@ -17,6 +17,7 @@ from gnnsearch.models.nn.adam import Adam
 from gnnsearch.models.nn.layout import Layout
 from gnnsearch.models.nn.network import Batch, Frame, cross_entropy
 from gnnsearch.models.nn.repeats import Repeats
+from gnnsearch.training import capture
 from gnnsearch.training.batches import labelled, mini_batches, scoring_views
 from gnnsearch.training.history import History
 from gnnsearch.training.metrics import METRICS
@@ -40,21 +41,26 @@ class Trial:
         """Whether the network is known to keep its state in its own tensors, and to draw only from its repeats."""
         return self.layout.reach.fused and type(self.model).__module__.startswith("gnnsearch.models.")
 
+    @property
+    def replayable(self) -> bool:
+        """Whether its epochs may be captured. Those of a graph task have other shapes each time."""
+        return capture.available(self.layout.device) and self.self_contained and self.layout.graph.task == "node"
+
     def items(self, repeat: int, role: int) -> np.ndarray:
         return np.flatnonzero((self.problem.splits[repeat] == role) & (self.problem.dataset.labels != UNLABELLED))
 
 
 class _Data:
-    """The batches of some repeats."""
+    """The batches of some repeats, and the replay of an epoch on them if they have one."""
 
-    def __init__(self, trial: Trial, repeats: Sequence[int], steady_input: bool) -> None:
+    def __init__(self, trial: Trial, repeats: Sequence[int], steady_input: bool, replay: capture.Replay | None) -> None:
         self._trial, self._repeats, self._labels = trial, repeats, trial.problem.dataset.labels
         self._train = self._choices(TRAIN)
-        self.val = self._scored(VAL)
+        self.val, self.replay = self._scored(VAL), replay
         self.full_batch = None
         if trial.layout.graph.task == "node":
             self.full_batch = labelled(trial.layout.view(self._train, training=True), self._labels)
-            if steady_input:
+            if steady_input and replay is None:  # A replay would read the product of the epoch before its capture.
                 self.full_batch.view.alternate_with(self.val[0].view)
 
     def _choices(self, role: int) -> list[np.ndarray]:
@@ -89,23 +95,35 @@ class Chunk:
         frame = Frame(graph=dataset.graph, blocks=trial.blocks, classes=len(dataset.classes), repeats=repeats)
         with self._seeded():
             self._network = trial.model.network(frame)
-            self._data: _Data | None = _Data(trial, list(histories), self._network.inputs.steady)
+            # A captured epoch keeps its memory to itself, which defeats splitting a trial into chunks.
+            whole_trial = len(histories) == len(trial.problem.seeds)
+            self._replays = trial.replayable and whole_trial and self._network.epochs_alike
+            self._data: _Data | None = self._new_data()
             self._network.materialise(self._data.val[0].view)
         self._optimiser = Adam(self._network.groups(trial.options.lr, trial.options.weight_decay))
 
     def advance(self, epoch: int) -> None:
         with self._seeded():
             while self._running and self._epoch < epoch:
-                self._data = data = self._data or _Data(self._trial, list(self._running), self._network.inputs.steady)
+                self._data = data = self._data or self._new_data()
                 if self._epoch == 0 and data.full_batch is not None:
                     self._network.prepare(data.full_batch, self._optimiser)
                 self._epoch += 1
-                self._record({"train_loss": self._train(data)} | self._evaluate(data))
+                self._record(data.replay.run(partial(self._run, data)) if data.replay else self._run(data))
                 self._drop_finished()
+                self._network.take_stock()
 
     def release(self) -> None:
         """Frees what the next `advance` can build again."""
         self._data = None
+
+    def _new_data(self) -> _Data:
+        replay = capture.Replay(self._network.repeats.on_device) if self._replays else None
+        return _Data(self._trial, list(self._running), self._network.inputs.steady, replay)
+
+    def _run(self, data: _Data) -> dict[str, Tensor]:
+        """One epoch, in which the host never waits for the device."""
+        return {"train_loss": self._train(data)} | self._evaluate(data)
 
     def _train(self, data: _Data) -> Tensor:
         self._network.train()
@@ -136,7 +154,7 @@ class Chunk:
     def _record(self, values: dict[str, Tensor]) -> None:
         options = self._trial.options
         select = options.select or self._trial.model.select
-        # This is where the host waits for the device: once, at the end of the epoch.
+        # This is where the host waits for the device: at the end of the epoch.
         table = torch.stack([value.double() for value in values.values()], 1).cpu().numpy()
         if not np.isfinite(table[:, :2]).all():
             raise GnnsearchError(

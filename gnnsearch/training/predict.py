@@ -73,3 +73,4 @@ def _load(network: Network, weights: Arrays) -> None:
                 f"but holds {stored}"
             )
         state[name].copy_(torch.tensor(weights[name]))
+    network.take_stock()

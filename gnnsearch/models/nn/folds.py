@@ -63,6 +63,7 @@ class Folds(nn.Module):
         }
         for name, array in arrays.items():
             self.register_buffer(name, on_device(array, frame.repeats.device), persistent=False)
+        self._scales = on_device(SCALES[:, None], frame.repeats.device, np.float32)
         self.register_buffer("probed", self._cross_fit(frame, inputs, batch), persistent=False)
 
     @property
@@ -88,7 +89,7 @@ class Folds(nn.Module):
         """The lowest loss of any multiple of the scores, and that factor: [repeats] each."""
         real = labels != UNLABELLED
         spread = ((scores.var(1, correction=0) * real).sum(1) / real.sum(1).clamp(min=1)).sqrt().clamp(min=1e-6)
-        factors = on_device(SCALES, scores.device, np.float32)[:, None] / spread
+        factors = self._scales / spread
         scaled = (factors[:, :, None, None] * scores + self.prior).flatten(0, 1)
         losses, best = cross_entropy(scaled.mT, labels.repeat(len(factors), 1)).view_as(factors).min(0)
         return losses, factors.gather(0, best[None])[0]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -59,6 +60,9 @@ class Network(nn.Module):
     A subclass writes `forward`. One with an update schedule of its own also overrides `groups`, `prepare` or `learn`.
     """
 
+    epochs_alike: ClassVar[bool] = True
+    """False if Python decides from epoch to epoch what to compute, so that one epoch cannot be replayed as the next."""
+
     def __init__(self, frame: Frame, input_dropout: float = 0.0) -> None:
         super().__init__()
         self.repeats = frame.repeats
@@ -85,6 +89,9 @@ class Network(nn.Module):
         losses = cross_entropy(self(batch.view), batch.labels)
         optimiser.step(losses)
         return losses
+
+    def take_stock(self) -> None:
+        """Called between epochs and after weights are loaded: the only times to read tensors on the host."""
 
     def curves(self) -> dict[str, Tensor]:
         """[repeats] values to record after every epoch."""

@@ -17,7 +17,7 @@ class Repeats:
         self.device = device
         self.generators = [np.random.Generator(np.random.SFC64([seed, 1])) for seed in seeds]
         on_host = device.type == "cpu"
-        self._on_device = [] if on_host else [torch.Generator(device).manual_seed(seed) for seed in seeds]
+        self.on_device = [] if on_host else [torch.Generator(device).manual_seed(seed) for seed in seeds]
 
     def __len__(self) -> int:
         return len(self.seeds)
@@ -25,8 +25,8 @@ class Repeats:
     def keep(self, kept: Sequence[int]) -> None:
         self.seeds = [self.seeds[index] for index in kept]
         self.generators = [self.generators[index] for index in kept]
-        if self._on_device:
-            self._on_device = [self._on_device[index] for index in kept]
+        if self.on_device:
+            self.on_device = [self.on_device[index] for index in kept]
 
     def uniform(self, shape: tuple[int, ...], bound: float) -> Tensor:
         """[repeats, *shape], uniform between -bound and bound."""
@@ -41,10 +41,10 @@ class Repeats:
 
         Repeat r draws only its first counts[r] entries. The rest are padding, whose length other repeats decide.
         """
-        if not self._on_device:
+        if not self.on_device:
             return unpacked(self.mask_words(counts, length, rate), 0, length, rate)
         mask = torch.zeros(len(self), length, device=self.device)
-        for row, count, generator in zip(mask, counts.tolist(), self._on_device, strict=True):
+        for row, count, generator in zip(mask, counts.tolist(), self.on_device, strict=True):
             row[:count].bernoulli_(1 - rate, generator=generator)
         return mask
 

@@ -13,11 +13,17 @@ from torch import Tensor
 
 from gnnsearch.models.nn.rows import Entries, Rows
 
+_MOST_PINNED = 2**26
+"""Only a copy from pinned memory is sure not to wait. Torch keeps such memory, so large tables do without."""
+
 
 def on_device(array: np.ndarray, device: torch.device, dtype: type | None = None) -> Tensor:
     """The array as a tensor, without waiting for the device. A read-only array is copied, as torch requires."""
     array = np.array(array, dtype, order="C", copy=None if array.flags.writeable else True)
-    return torch.from_numpy(array).to(device, non_blocking=True)
+    tensor = torch.from_numpy(array)
+    if device.type == "cuda" and 0 < array.nbytes <= _MOST_PINNED:
+        tensor = tensor.pin_memory()
+    return tensor.to(device, non_blocking=True)
 
 
 class Sparse:

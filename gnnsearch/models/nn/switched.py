@@ -25,6 +25,8 @@ inference. Gradients through all the steps are erratic, and without any the MLP 
 class SwitchedNetwork(ScoringNetwork):
     """g Z + (1 - g) N + b, where b is the MLP's mean and both branches propagate the rest of its scores."""
 
+    epochs_alike = False
+
     folds: Folds
     held_out_losses: Tensor
     """[repeats, folds, 3]: the latest calibrated loss of Z, of N and of the scores that entered them."""
@@ -37,6 +39,14 @@ class SwitchedNetwork(ScoringNetwork):
         self.switch = nn.Parameter(frame.repeats.full((), starts[options.switch]))
         self.affinity = nn.Parameter(frame.repeats.full((frame.classes, frame.classes), 0))
         self.register_buffer("held_out_losses", frame.repeats.full((FOLDS, 3), 0), persistent=False)
+        self.take_stock()
+
+    def take_stock(self) -> None:
+        """Notes which branches any repeat still needs. A settled switch never moves again, so a note that is out of
+        date costs only a branch with weight 0."""
+        gate = self.gate()
+        needs = torch.stack([gate > 0, gate < 1, self._undecided()]).any(1)
+        self._needs_homophily, self._needs_inference, self._choosing = needs.tolist()
 
     def _undecided(self) -> Tensor:
         return self.switch.detach().abs() < self._bound
@@ -53,9 +63,9 @@ class SwitchedNetwork(ScoringNetwork):
     def propagate(self, scores: Tensor, view: View) -> Tensor:
         gate, mean = self.gate()[:, None, None], scores.mean(2, keepdim=True)
         logits, rest = mean, scores - mean
-        if gate.any():
+        if self._needs_homophily:
             logits = logits.addcmul(gate, pagerank(rest, view, self.alpha, self.steps))
-        if (gate < 1).any():
+        if self._needs_inference:
             logits = logits.addcmul(1 - gate, mean_field(rest, self.transition(), view, self.steps))
         return logits
 
@@ -67,23 +77,23 @@ class SwitchedNetwork(ScoringNetwork):
 
     def prepare(self, batch: Batch, optimiser: Adam) -> None:
         """Fits T before the MLP has a say, or both could settle on a matrix of the wrong sign."""
-        if (self.gate() == 1).all():
+        if not self._needs_inference:
             return
         self.folds = folds = Folds(self._frame, self.inputs.eval(), batch)
         for step in range(WARM_UP_STEPS):
             self._fit_transition(folds.probed[:, step % FOLDS], step % FOLDS, batch.view, optimiser)
-        if self._undecided().any():
+        if self._choosing:
             for fold in range(FOLDS):
                 self._compare(fold, batch.view)
 
     def learn(self, batch: Batch, optimiser: Adam) -> Tensor:
         view, fold = batch.view, self._epoch % FOLDS
         self._epoch += 1
-        if (self.gate() < 1).any():
+        if self._needs_inference:
             with torch.no_grad():
                 scores = centred(self.eval().scores(view))
             self._fit_transition(scores, fold, view, optimiser)
-        if self._undecided().any():
+        if self._choosing:
             self._compare(fold, view)
             self._fit_switch(optimiser)
         losses = self.train()._mlp_losses(batch)
@@ -131,9 +141,9 @@ class SwitchedNetwork(ScoringNetwork):
 
         # The mask is drawn even if no repeat needs it, so that a repeat's random stream does not depend on the others.
         dropped, losses = self.dropped(rest, view), torch.zeros_like(gate)
-        if gate.any():
+        if self._needs_homophily:
             losses = losses + gate * loss(pagerank(dropped, view, self.alpha, self.steps))
-        if (gate < 1).any():
+        if self._needs_inference:
             inferred = mean_field(rest, self.transition().detach(), view, min(NEIGHBOUR_STEPS, self.steps))
             losses = losses + (1 - gate) * loss(rest).lerp(loss(inferred), NEIGHBOUR_SHARE)
         return losses
