@@ -1,10 +1,14 @@
 """The matrices by which models gather from neighbours."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
+from pydantic import Field
 from scipy import sparse
+
+from gnnsearch.data.graph import Outline
+from gnnsearch.options import Searchable
 
 Norm: TypeAlias = Literal["row", "sym", "col", "adj"]
 
@@ -39,3 +43,25 @@ class Convolution:
                 scale = np.sqrt(scale * inverse[adjacency.indices])
         weights = (adjacency.data * scale).astype(adjacency.dtype)
         return sparse.csr_array((weights, adjacency.indices, adjacency.indptr), shape=adjacency.shape)
+
+
+class Convolutional(Searchable):
+    """The options of a GCN's layer, which a network and its kernel have in common."""
+
+    norm: Norm = "sym"
+    """S: `sym` is D^(-1/2) A D^(-1/2), `row` D⁻¹A, `col` A D⁻¹ and `adj` A / n."""
+    activation: Literal["relu", "linear"] = "relu"
+    """The activation between layers."""
+    skip: Literal["none", "pc", "alpha"] = "none"
+    """Gives every layer H0, a linear map of the features: `pc` as S (x + H0), `alpha` as (1 - alpha) S x + alpha H0."""
+    alpha: Annotated[float, Field(ge=0, le=1)] = 0.1
+    """The share of H0 with `skip: alpha`."""
+    self_loops: bool = True
+    """Adds each node to its own neighbours before normalising."""
+
+    @property
+    def convolution(self) -> Convolution:
+        return Convolution(self.norm, self.self_loops)
+
+    def inactive(self, outline: Outline) -> set[str]:
+        return super().inactive(outline) | (set() if self.skip == "alpha" else {"alpha"})

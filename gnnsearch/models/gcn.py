@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Literal
-
-from pydantic import Field
+from typing import TYPE_CHECKING
 
 from gnnsearch.data.graph import Outline, Task
 from gnnsearch.models.base import MODELS, Reach
-from gnnsearch.models.convolution import Convolution, Norm
+from gnnsearch.models.convolution import Convolutional
 from gnnsearch.models.stacked import Stacked
 
 if TYPE_CHECKING:
@@ -16,19 +14,8 @@ if TYPE_CHECKING:
 
 
 @MODELS.register("gcn")
-class Gcn(Stacked):
+class Gcn(Convolutional, Stacked):
     """Graph convolutional network: each layer is S x W + b, with S the normalised adjacency."""
-
-    norm: Norm = "sym"
-    """S: `sym` is D^(-1/2) A D^(-1/2), `row` D⁻¹A, `col` A D⁻¹ and `adj` A / n."""
-    activation: Literal["relu", "linear"] = "relu"
-    """The activation between layers."""
-    skip: Literal["none", "pc", "alpha"] = "none"
-    """Gives every layer H0, a linear map of the features: `pc` as S (x + H0), `alpha` as (1 - alpha) S x + alpha H0."""
-    alpha: Annotated[float, Field(ge=0, le=1)] = 0.1
-    """The share of H0 with `skip: alpha`."""
-    self_loops: bool = True
-    """Adds each node to its own neighbours before normalising."""
 
     def inactive(self, outline: Outline) -> set[str]:
         names = super().inactive(outline)
@@ -36,10 +23,10 @@ class Gcn(Stacked):
             names |= {"activation"}
         if self.skip != "none":
             names -= {"hidden"}
-        return names if self.skip == "alpha" else names | {"alpha"}
+        return names
 
     def reach(self, task: Task) -> Reach:
-        return self.reach_by(Convolution(self.norm, self.self_loops), task)
+        return self.reach_by(self.convolution, task)
 
     def network(self, frame: Frame) -> Network:
         from gnnsearch.models.nn.stack import SkipStack, Stack

@@ -5,31 +5,25 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Literal
 
 from gnnsearch.data.graph import Outline, Task
-from gnnsearch.models.base import MODELS, Neural, Reach
+from gnnsearch.models.base import MODELS, Reach
 from gnnsearch.models.convolution import Convolution
-from gnnsearch.models.stacked import Depth, Rate, Width
+from gnnsearch.models.stacked import Depth, Layered, Rate
 
 if TYPE_CHECKING:
     from gnnsearch.models.nn.network import Frame, Network
 
 
 @MODELS.register("gin")
-class Gin(Neural):
+class Gin(Layered):
     """GIN with epsilon 0: each layer sums a node with its neighbours and applies a two-layer perceptron. The last
     layer's nodes are pooled and classified through one more hidden layer."""
 
-    hidden: Width = 64
-    """Width of the hidden layers."""
     layers: Depth = 3
     """Layers, each of which propagates once."""
     dropout: Rate = 0.5
     """Dropout in the classifier, after pooling."""
-    input_dropout: Rate = 0.0
-    """Dropout on the features."""
     batch_norm: bool = True
     """Batch norm inside each layer's perceptron."""
-    residual: bool = False
-    """Adds each layer's output to that of the next."""
     pool: Literal["sum", "mean", "max"] = "sum"
     """How a graph's nodes become one vector (graph tasks)."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Self
 
 import numpy as np
 from pydantic import Field
@@ -12,7 +12,7 @@ from gnnsearch.arrays import Arrays, Matrix
 from gnnsearch.data.graph import Outline
 from gnnsearch.errors import InputError, NotApplicableError
 from gnnsearch.models.base import MODELS, ClosedForm, Setting
-from gnnsearch.models.convolution import Convolution, Norm
+from gnnsearch.models.convolution import Convolutional
 from gnnsearch.models.kernel.base import fastest_form
 from gnnsearch.models.kernel.linear import LinearKernel
 from gnnsearch.models.kernel.relu import ReluKernel
@@ -25,19 +25,10 @@ MOST_RELU_NODES = 10_000
 
 
 @MODELS.register("gntk")
-class Gntk(ClosedForm):
-    """The infinitely wide `gcn`, solved as kernel regression: no epochs, and no `train` options. Node tasks only."""
+class Gntk(Convolutional, ClosedForm):
+    """The infinitely wide `gcn`, solved as kernel regression: no epochs, and no `train` options. Node tasks only.
+    Only `activation: linear` runs on more than 10,000 nodes, or predicts on a new graph."""
 
-    norm: Norm = "sym"
-    """S: `sym` is D^(-1/2) A D^(-1/2), `row` D⁻¹A, `col` A D⁻¹ and `adj` A / n."""
-    activation: Literal["relu", "linear"] = "relu"
-    """The activation between layers. Only `linear` runs on more than 10,000 nodes, or predicts on a new graph."""
-    skip: Literal["none", "pc", "alpha"] = "none"
-    """Gives every layer H0, a linear map of the features: `pc` as S (x + H0), `alpha` as (1 - alpha) S x + alpha H0."""
-    alpha: Annotated[float, Field(ge=0, le=1)] = 0.1
-    """The share of H0 with `skip: alpha`."""
-    self_loops: bool = True
-    """Adds each node to its own neighbours before normalising."""
     layers: Depth = 2
     """Layers, each of which propagates once: one more than the paper's depth."""
     ridge: Annotated[float, Field(ge=1e-12, le=1e3)] = 0.01
@@ -59,10 +50,10 @@ class Gntk(ClosedForm):
         return self
 
     def inactive(self, outline: Outline) -> set[str]:
-        return ({"activation"} if self.layers == 1 else set()) | (set() if self.skip == "alpha" else {"alpha"})
+        return super().inactive(outline) | ({"activation"} if self.layers == 1 else set())
 
     def kernel(self, adjacency: sparse.csr_array, inputs: Matrix) -> Kernel:
-        operator = Convolution(self.norm, self.self_loops).matrix(adjacency.astype(np.float64))
+        operator = self.convolution.matrix(adjacency.astype(np.float64))
         kind = LinearKernel if self.is_linear else ReluKernel
         return kind(fastest_form(operator), inputs, self.skip, self.alpha)
 

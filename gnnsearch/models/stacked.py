@@ -13,9 +13,8 @@ Width: TypeAlias = Annotated[int, Field(ge=1, le=16384)]
 Depth: TypeAlias = Annotated[int, Field(ge=1, le=256)]
 
 
-class Stacked(Neural):
-    """Layers with batch norm, an activation and dropout between them. A graph task pools the last one's nodes and
-    classifies them through one more hidden layer."""
+class Layered(Neural):
+    """What `gin` shares with the stacks. It has its own defaults, and no choice of head."""
 
     hidden: Width = 64
     """Width of the hidden layers."""
@@ -29,6 +28,12 @@ class Stacked(Neural):
     """Batch norm before each hidden layer's activation."""
     residual: bool = False
     """Adds each hidden layer's output to that of the next."""
+
+
+class Stacked(Layered):
+    """Layers with batch norm, an activation and dropout between them. A graph task pools the last one's nodes and
+    classifies them through one more hidden layer."""
+
     head: Literal["none", "linear"] = "none"
     """On node tasks the last layer gives the class scores, unless a `linear` classifier follows it."""
     pool: Literal["sum", "mean", "max"] = "mean"
