@@ -1,9 +1,9 @@
-"""Times eigen, deepwalk and pagerank against other libraries, in processor seconds on one thread, without the cache.
+"""Times eigen, deepwalk and pagerank against other libraries, on one thread each and without the cache.
 
-    python benchmarks/feature_speed.py [--datasets pubmed dblp] [--features eigen deepwalk pagerank]
+    python benchmarks/feature_speed.py [--datasets pubmed dblp] [--features eigen deepwalk pagerank] [--walks 5]
 
-The score is the accuracy of logistic regression on the columns, trained on a random tenth of the nodes. gensim and
-igraph are left out unless they are installed.
+The score is the validation accuracy of logistic regression on the columns, trained on a tenth of the nodes. A ratio is
+the fastest peer's processor seconds over ours. The peers include gensim and igraph, which must be installed.
 """
 
 import argparse
@@ -11,6 +11,8 @@ import importlib
 import time
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
+from statistics import geometric_mean
+from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
@@ -20,8 +22,9 @@ from scipy.sparse.linalg import LinearOperator, eigsh, splu
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
 
-from gnnsearch.data.graph import Graph
+from gnnsearch.data.graph import TRAIN, VAL, Graph
 from gnnsearch.data.sources import Benchmark
+from gnnsearch.data.splits import SplitOptions, make_splits
 from gnnsearch.features.eigen import eigenvectors
 from gnnsearch.features.pagerank import pagerank
 from gnnsearch.features.skipgram.training import embed
@@ -31,6 +34,10 @@ from gnnsearch.features.threads import one_thread
 from gnnsearch.features.topology import boundaries, normalised, undirected
 
 Contenders = Iterator[tuple[str, Callable[[], np.ndarray]]]
+"""Libraries and what each computes, ours first."""
+FEATURES = ["eigen", "deepwalk", "pagerank"]
+PEERS = {"deepwalk": "gensim", "pagerank": "igraph"}
+SPLIT = SplitOptions(split="holdout", fractions=(0.1, 0.5, 0.2), repeats=1)
 
 
 def eigen(graph: Graph, k: int) -> Contenders:
@@ -51,74 +58,92 @@ def eigen(graph: Graph, k: int) -> Contenders:
         return result
 
     yield "gnnsearch", lambda: eigenvectors(graph, k, min_component=0.05, normalise=True)
-    yield "SciPy eigsh, float32", lambda: on_largest_component(lanczos)
-    yield "SciPy eigsh, float32, shift-invert", lambda: on_largest_component(shift_invert)
+    yield "SciPy `eigsh`", lambda: on_largest_component(lanczos)
+    yield "SciPy, shift-invert", lambda: on_largest_component(shift_invert)
 
 
-def deepwalk(graph: Graph) -> Contenders:
+def deepwalk(graph: Graph, walks: int) -> Contenders:
     adjacency, rng = undirected(graph), np.random.default_rng(0)
-    yield "gnnsearch", lambda: embed(adjacency, boundaries(graph), dim=64, walks=10, length=40, window=5, seed=0)
-    if find_spec("gensim"):
-        word2vec = importlib.import_module("gensim.models").Word2Vec
-        starts = rng.permutation(np.tile(np.flatnonzero(np.diff(adjacency.indptr)), 10))
-        walks = np.arange(graph.num_nodes).astype(object)[Walker(adjacency).walks(starts, 40, rng)].tolist()
+    yield "gnnsearch", lambda: embed(adjacency, boundaries(graph), dim=64, walks=walks, length=40, window=5, seed=0)
+    word2vec = importlib.import_module("gensim.models").Word2Vec
+    starts = rng.permutation(np.tile(np.flatnonzero(np.diff(adjacency.indptr)), walks))
+    texts = np.arange(graph.num_nodes).astype(object)[Walker(adjacency).walks(starts, 40, rng)].tolist()
 
-        def skip_gram() -> np.ndarray:
-            vectors = word2vec(walks, vector_size=64, window=5, min_count=0, sg=1, workers=1, epochs=1).wv
-            result = np.zeros((graph.num_nodes, 64))
-            result[vectors.index_to_key] = vectors.vectors
-            return result
+    def skip_gram() -> np.ndarray:
+        vectors = word2vec(texts, vector_size=64, window=5, min_count=0, sg=1, workers=1, epochs=1).wv
+        result = np.zeros((graph.num_nodes, 64))
+        result[vectors.index_to_key] = vectors.vectors
+        return result
 
-        yield "gensim, on ready walks", skip_gram
+    yield "gensim", skip_gram
 
 
 def ranks(graph: Graph) -> Contenders:
     yield "gnnsearch", lambda: pagerank(graph)
     network = nx.from_scipy_sparse_array(graph.adjacency)
     yield "NetworkX", lambda: np.array(list(nx.pagerank(network, tol=1e-8 / len(network), max_iter=999).values()))
-    if find_spec("igraph"):
-        ready = importlib.import_module("igraph").Graph(len(network), list(network.edges))
-        yield "igraph", lambda: np.array(ready.pagerank())
+    ready = importlib.import_module("igraph").Graph(len(network), list(network.edges))
+    yield "igraph", lambda: np.array(ready.pagerank())
 
 
-def timed(compute: Callable[[], np.ndarray]) -> tuple[float, np.ndarray]:
-    """The least time of as many runs as begin within a second."""
-    seconds: list[float] = []
-    while sum(seconds) < 1:
-        start = time.process_time()
-        values = compute()
-        seconds.append(time.process_time() - start)
-    return min(seconds), values
+class Run(NamedTuple):
+    library: str
+    cpu: float
+    wall: float
+    score: float
 
 
-def score(values: np.ndarray, labels: np.ndarray) -> float:
+def measure(library: str, compute: Callable[[], np.ndarray], labels: np.ndarray, roles: np.ndarray) -> Run:
+    """The least times of as many runs as begin within two seconds, and the score."""
+    cpu: list[float] = []
+    wall: list[float] = []
+    with one_thread(torch=True):
+        while sum(cpu) < 2:
+            began = time.process_time(), time.perf_counter()
+            values = compute()
+            cpu.append(time.process_time() - began[0])
+            wall.append(time.perf_counter() - began[1])
+        return Run(library, min(cpu), min(wall), score(values, labels, roles))
+
+
+def score(values: np.ndarray, labels: np.ndarray, roles: np.ndarray) -> float:
     columns = scale(values.reshape(len(labels), -1).astype(float))
-    training = np.random.default_rng(0).random(len(labels)) < 0.1
-    model = LogisticRegression(max_iter=1000, tol=1e-3).fit(columns[training], labels[training])
-    return model.score(columns[~training], labels[~training])
+    model = LogisticRegression(max_iter=1000, tol=1e-3).fit(columns[roles == TRAIN], labels[roles == TRAIN])
+    return model.score(columns[roles == VAL], labels[roles == VAL])
 
 
-TASKS: dict[str, dict[str, Callable[[Graph], Contenders]]] = {
-    "eigen": {"eigen, k = 32": lambda graph: eigen(graph, 32), "eigen, k = 128": lambda graph: eigen(graph, 128)},
-    "deepwalk": {"deepwalk": deepwalk},
-    "pagerank": {"pagerank": ranks},
-}
+def tasks(graph: Graph, features: list[str], walks: int) -> Iterator[tuple[str, Contenders]]:
+    if "eigen" in features:
+        yield from ((f"`eigen`, k = {k}", eigen(graph, k)) for k in (32, 128))
+    if "deepwalk" in features:
+        yield "`deepwalk`", deepwalk(graph, walks)
+    if "pagerank" in features:
+        yield "`pagerank`", ranks(graph)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--datasets", nargs="+", default=["pubmed", "dblp"])
-    parser.add_argument("--features", nargs="+", choices=list(TASKS), default=list(TASKS))
+    parser.add_argument("--features", nargs="+", choices=FEATURES, default=FEATURES)
+    parser.add_argument("--walks", type=int, default=5, help="walks from each node, for deepwalk and its peer")
     arguments = parser.parse_args()
-    print("| Dataset | Feature | Library | Seconds | Score |\n|---|---|---|--:|--:|")
+    needed = [PEERS[feature] for feature in arguments.features if feature in PEERS]
+    if missing := [peer for peer in needed if not find_spec(peer)]:
+        parser.error(f"without the fastest peers the ratios would flatter; run: pip install {' '.join(missing)}")
+    print("| Dataset | Feature | CPU / wall s | Fastest peer | Its CPU / wall s | Ratio | Score, ours / peer's |")
+    print("|---|---|--:|---|--:|--:|--:|")
+    ratios = []
     for name in arguments.datasets:
         dataset = Benchmark(name=name).load()
-        for task, contenders in (item for feature in arguments.features for item in TASKS[feature].items()):
-            for library, compute in contenders(dataset.graph):
-                with one_thread(torch=True):
-                    seconds, values = timed(compute)
-                    accuracy = score(values, dataset.labels)
-                print(f"| {name} | {task} | {library} | {seconds:.3g} | {accuracy:.1%} |", flush=True)
+        (roles,) = make_splits(dataset, SPLIT.resolved(dataset.outline), 0)
+        for task, contenders in tasks(dataset.graph, arguments.features, arguments.walks):
+            ours, *peers = (measure(library, compute, dataset.labels, roles) for library, compute in contenders)
+            peer = min(peers, key=lambda run: run.cpu)
+            ratios.append(peer.cpu / ours.cpu)
+            times = [f"{run.cpu:.3g} / {run.wall:.3g}" for run in (ours, peer)]
+            cells = [f"`{name}`", task, times[0], peer.library, times[1], f"{ratios[-1]:.1f}"]
+            print("|", " | ".join(cells), f"| {ours.score:.1%} / {peer.score:.1%} |", flush=True)
+    print(f"\nThe ratios' geometric mean is {geometric_mean(ratios):.1f}, and the lowest is {min(ratios):.1f}.")
 
 
 if __name__ == "__main__":

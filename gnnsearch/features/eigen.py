@@ -12,7 +12,7 @@ from gnnsearch.data.graph import Graph, Outline, Task
 from gnnsearch.features.base import FEATURES, Context, Feature, Fixed
 from gnnsearch.features.cache import cached
 from gnnsearch.features.memory import require_table
-from gnnsearch.features.spectra import block_eigenpairs, oriented
+from gnnsearch.features.spectra import Multiplier, block_eigenpairs, by_scipy, by_torch, oriented
 from gnnsearch.features.topology import boundaries, graph_sizes, membership, normalised, undirected
 
 
@@ -51,7 +51,7 @@ class Eigen(Feature):
         def solve() -> Arrays:
             return {"vectors": eigenvectors(graph, k, min_component=share, normalise=matrix == "normalized")}
 
-        solved = cached("eigen", graph, context, solve, version=3, k=k, min_component=share, matrix=matrix)
+        solved = cached("eigen", graph, context, solve, version=4, k=k, min_component=share, matrix=matrix)
         vectors = solved["vectors"][:, : self.k]
         return Fixed(vectors * np.sqrt(graph_sizes(graph), dtype=np.float32)[:, None] if self.rescale else vectors)
 
@@ -63,7 +63,10 @@ def _capped(k: int, nodes: int) -> int:
 def eigenvectors(graph: Graph, k: int, *, min_component: float, normalise: bool) -> np.ndarray:
     """float32 [nodes, k]: in each graph, vectors of unit length by descending eigenvalue."""
     member = membership(graph)
-    found = list(_by_component(undirected(graph), member, k, min_component, normalise))
+    # A graph task's winner solves again when it predicts. Rounding picks the basis for a repeated eigenvalue, and only
+    # SciPy's product is sure to round as it did when the winner was trained.
+    multiplier = by_scipy if graph.task == "graph" else by_torch
+    found = list(_by_component(undirected(graph), member, k, min_component, normalise, multiplier))
     values = np.concatenate([values.ravel() for _, values, _ in found])
     first = np.concatenate([np.repeat(nodes[:, 0], values.shape[1]) for nodes, values, _ in found])
     size = np.concatenate([np.full(values.size, nodes.shape[1]) for nodes, values, _ in found])
@@ -83,7 +86,12 @@ def eigenvectors(graph: Graph, k: int, *, min_component: float, normalise: bool)
 
 
 def _by_component(
-    adjacency: sparse.csr_array, member: np.ndarray, k: int, min_component: float, normalise: bool
+    adjacency: sparse.csr_array,
+    member: np.ndarray,
+    k: int,
+    min_component: float,
+    normalise: bool,
+    multiplier: Multiplier,
 ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """Nodes [c, size], eigenvalues [c, j] and vectors [c, size, j] of the kept components, c of a size at a time.
 
@@ -102,7 +110,8 @@ def _by_component(
 
     degree = adjacency.sum(axis=1)
     matrix = (normalised(adjacency) if normalise else adjacency)[order][:, order]
-    for rows, values, vectors in block_eigenpairs(matrix, starts[kept], sizes[kept], k, np.sqrt(degree[order])):
+    guess = np.sqrt(degree[order])
+    for rows, values, vectors in block_eigenpairs(matrix, starts[kept], sizes[kept], k, guess, multiplier):
         nodes = order[rows]
         if normalise and rows.shape[1] > 1:  # From the symmetric matrix's vectors to those of D^-1 A.
             vectors = vectors / np.sqrt(degree[nodes])[:, :, None]

@@ -1,6 +1,6 @@
 """Leading eigenpairs of symmetric matrices without negative entries."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy import sparse
@@ -13,9 +13,26 @@ TOLERANCE = 1e-5
 MOST_ROUNDS, MOST_STEPS = 100, 300
 PANEL = 48
 
+Multiplier = Callable[[sparse.csr_array], Callable[[np.ndarray], np.ndarray]]
+"""Turns a float32 matrix into the function that multiplies it with vectors."""
+
+
+def by_scipy(matrix: sparse.csr_array) -> Callable[[np.ndarray], np.ndarray]:
+    return matrix.dot
+
+
+def by_torch(matrix: sparse.csr_array) -> Callable[[np.ndarray], np.ndarray]:
+    """Over twice as fast as SciPy's product, from which it differs in rounding."""
+    import torch
+
+    from gnnsearch.models.nn.sparse import Sparse
+
+    product = Sparse(matrix.indptr, matrix.indices, matrix.data, matrix.shape[1], torch.device("cpu"))
+    return lambda vectors: product.times(torch.from_numpy(vectors)).numpy()
+
 
 def block_eigenpairs(
-    matrix: sparse.csr_array, starts: np.ndarray, sizes: np.ndarray, k: int, guess: np.ndarray
+    matrix: sparse.csr_array, starts: np.ndarray, sizes: np.ndarray, k: int, guess: np.ndarray, multiplier: Multiplier
 ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """Rows [b, size], descending eigenvalues [b, j] and vectors [b, size, j] of diagonal blocks; j is k at most.
 
@@ -32,18 +49,18 @@ def block_eigenpairs(
         order = reverse_cuthill_mckee(block, symmetric_mode=True)  # Neighbours end up close in memory.
         rows, block = start + order, block[order][:, order]
         norm = _norm_bound(block, guess[rows])
-        values, vectors = leading_eigenpairs((block / norm).astype(np.float32), k)
+        values, vectors = leading_eigenpairs((block / norm).astype(np.float32), k, multiplier)
         yield rows[None], norm * values[None], vectors[None]
 
 
-def leading_eigenpairs(matrix: sparse.csr_array, k: int) -> tuple[np.ndarray, np.ndarray]:
+def leading_eigenpairs(matrix: sparse.csr_array, k: int, multiplier: Multiplier) -> tuple[np.ndarray, np.ndarray]:
     """The k largest eigenvalues, descending, and their vectors, for a float32 matrix of norm 1 at most.
 
     This is Chebyshev-filtered subspace iteration (Zhou and Saad). Unlike Lanczos's method it finds every copy of a
     repeated eigenvalue, and nearly all its work is products of the matrix with many vectors at once.
     """
     vectors = np.random.default_rng(0).random((matrix.shape[0], k + max(16, k // 3)), np.float32) - 0.5
-    values, vectors, residuals = _best_in_span(matrix, _filtered(matrix, vectors, cut=0.0, steps=4))
+    values, vectors, residuals = _best_in_span(matrix, _filtered(matrix, vectors, multiplier, cut=0.0, steps=4))
     # Summing a huge hub's row in single precision can keep the residual from ever reaching the tolerance.
     floor = max(10 * TOLERANCE, 3e-8 * np.diff(matrix.indptr).max())
     before = np.inf
@@ -58,7 +75,7 @@ def leading_eigenpairs(matrix: sparse.csr_array, k: int) -> tuple[np.ndarray, np
         growth = 9 if worst > 0.03 else 14
         steps = np.clip(min(growth / fastest, 1 + np.log(4 * worst / TOLERANCE) / slowest), 2, MOST_STEPS)
         done = int(np.argmax(residuals > TOLERANCE / 2))
-        vectors[:, done:] = _filtered(matrix, vectors[:, done:], cut, int(steps))
+        vectors[:, done:] = _filtered(matrix, vectors[:, done:], multiplier, cut, int(steps))
         values, vectors, residuals = _best_in_span(matrix, vectors)
         before = worst
     if not residuals[:k].max() < floor:
@@ -66,16 +83,18 @@ def leading_eigenpairs(matrix: sparse.csr_array, k: int) -> tuple[np.ndarray, np
     return values[:k], vectors[:, :k]
 
 
-def _filtered(matrix: sparse.csr_array, vectors: np.ndarray, cut: float, steps: int) -> np.ndarray:
+def _filtered(
+    matrix: sparse.csr_array, vectors: np.ndarray, multiplier: Multiplier, cut: float, steps: int
+) -> np.ndarray:
     """The vectors times a Chebyshev polynomial of the matrix that is small on [-1, cut] and grows above it."""
     shift = sparse.eye_array(matrix.shape[0], format="csr") * ((1 - cut) / 2)
-    twice = ((matrix + shift) * (4 / (1 + cut))).astype(np.float32)
+    twice = multiplier(((matrix + shift) * (4 / (1 + cut))).astype(np.float32))
     panels = []
     for panel in np.array_split(vectors, -(-vectors.shape[1] // PANEL), axis=1):  # A panel stays in the cache.
         before = np.ascontiguousarray(panel)
-        current = twice @ before / 2
+        current = twice(before) / 2
         for _ in range(steps - 1):
-            after = twice @ current
+            after = twice(current)
             after -= before
             before, current = current, after
         panels.append(current)

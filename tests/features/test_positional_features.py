@@ -48,6 +48,11 @@ def test_eigen_agrees_with_a_dense_solver(name, k, matrix):
     check_leading(graph_of(NETWORKS[name]), k, matrix)
 
 
+def test_a_graph_gets_the_same_vectors_in_a_node_task_and_in_a_graph_task():
+    network, feature = NETWORKS["hubs"], Eigen(k=8)
+    np.testing.assert_allclose(columns(feature, graph_of(network)), columns(feature, collection([network])), atol=1e-3)
+
+
 def test_vectors_that_did_not_converge_are_not_returned(monkeypatch):
     monkeypatch.setattr(spectra, "MOST_ROUNDS", 0)
     with pytest.raises(GnnsearchError, match="did not converge"):
