@@ -53,7 +53,6 @@ class Worker:
 
     def _train(self, order: Order, store: Store) -> Iterator[Report]:
         from gnnsearch.training.loop import start  # The driver imports this module, and has no use for torch.
-        from gnnsearch.training.predict import predict
 
         configuration = Configuration.from_json(order.configuration).relocated(self._locate)
         features, (model,), (options,) = (
@@ -66,7 +65,7 @@ class Worker:
         if key not in self._inputs:
             self._inputs[key] = build_inputs(features, graph, context)
         inputs = self._inputs[key]
-        training = start(problem, inputs.blocks, model, options, device=context.device)
+        training = start(problem, inputs.blocks, model, options, device=context.device, lanes=order.lanes)
         for epoch in [*(rung for rung in order.rungs if rung < options.epochs), options.epochs]:
             progress = training.advance(epoch)
             report = _report(progress)
@@ -75,9 +74,7 @@ class Worker:
                 arrays = bundle(training.weights(), features, inputs, graph.task) if leads else None
                 held_out, validation = training.held_out(), None
                 if order.averaged:
-                    classes, seeds, device = len(problem.dataset.classes), problem.seeds, context.device
-                    weights = training.weights()
-                    found = predict(graph, inputs.blocks, model, weights, classes=classes, seeds=seeds, device=device)
+                    found = training.probabilities()
                     held_out = replace(held_out, probabilities=found[problem.splits == TEST])
                     validation = found[problem.splits == VAL]
                 yield replace(report, held_out=held_out, validation=validation, bundle=arrays)
