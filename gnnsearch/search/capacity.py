@@ -29,6 +29,7 @@ class Capacity:
     def __init__(self, resources: Resources) -> None:
         joined = not ray._private.worker.global_worker.node.head  # A cluster that this process started is complete.
         self._possible = _launchable_nodes() if joined else []
+        self._lends = not (joined or resources.max_concurrent)
         self._most = resources.max_concurrent or math.inf
         self.cpus = resources.cpus
         has_gpus = any(node.get("GPU") for node, _ in _live_nodes() + self._possible)
@@ -53,6 +54,10 @@ class Capacity:
                 )
             self._slots, self._counted = int(min(self._most, max(1, live, self._fitting(self._possible)))), now
         return self._slots
+
+    def lanes(self, trials: int) -> int:
+        """The slots that each of the last `trials` may use. A shared cluster's idle cores are not ours to take."""
+        return max(1, self.slots() // trials) if self._lends else 1
 
     def _fitting(self, nodes: Nodes) -> int:
         return sum(count * self._fit(node) for node, count in nodes)

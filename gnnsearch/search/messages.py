@@ -23,6 +23,8 @@ class Order:
     """The mean validation score that it takes to enter `best/`. Only a trial that reaches it sends its weights."""
     averaged: bool = False
     """Whether the trial may join an ensemble, which needs its class probabilities."""
+    lanes: int = 1
+    """The threads on which chunks of its repeats may train side by side."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -6,6 +6,7 @@ import uuid
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 from unittest.mock import patch
 
@@ -101,7 +102,8 @@ class _Searcher(Unsaved, tune.search.Searcher):
         has_room = self._ledger.running < self._capacity.slots()
         order = self._retries.popleft() if self._retries else self._ledger.order() if has_room else None
         if order:
-            return {"hub": self._hub, "order": order}
+            lanes = self._capacity.lanes(self._ledger.running + self._ledger.unstarted)
+            return {"hub": self._hub, "order": replace(order, lanes=lanes)}
         return self.FINISHED if self._ledger.done else None  # A running trial may yet need a retry.
 
     def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:

@@ -137,3 +137,15 @@ def test_a_lease_does_not_pass_to_a_trial_that_died_waiting_for_it(tmp_path):
         return await asyncio.wait_for(hub.claim(stage, trial=3), 10)
 
     assert asyncio.run(both_die()) == []
+
+
+def test_the_last_trials_share_the_spare_cores_unless_the_user_set_a_limit(shared_ray):
+    import ray
+
+    from gnnsearch.search.capacity import Capacity
+    from gnnsearch.spec.sections import Resources
+
+    eighth = ray.cluster_resources()["CPU"] / 8
+    capacity = Capacity(Resources(cpus=eighth, gpus=0))
+    assert [capacity.lanes(trials) for trials in (1, 3, 8, 100)] == [8, 2, 1, 1]
+    assert Capacity(Resources(cpus=eighth, gpus=0, max_concurrent=4)).lanes(1) == 1
