@@ -25,6 +25,9 @@ from gnnsearch.training.averaging import averaged
 from gnnsearch.training.bundle import probabilities
 from gnnsearch.workflows.nights import Nights
 
+FROM_ATTRIBUTES = {"original", "pca", "graphmae", "subtrees"}
+"""The built-in features that read the attributes. With the others alone, a new graph needs none."""
+
 
 class _Member:
     """One trial, with the weights of each of its repeats."""
@@ -77,7 +80,7 @@ class Winner:
         searched = self.problem.dataset
         features, task = [f for m in self._members for f in m.configuration.features.parts], searched.graph.task
         # A user's own feature may read the attributes too.
-        attributes = any(f.name == "original" or not type(f).__module__.startswith("gnnsearch.") for f in features)
+        attributes = any(f.name in FROM_ATTRIBUTES or not type(f).__module__.startswith("gnnsearch.") for f in features)
         if is_object(entry):
             dataset = from_object(entry, like=Like(searched.schema, searched.classes, attributes, task))
         else:

@@ -19,6 +19,7 @@ from benchmarks.serial import search_serially
 from gnnsearch.analysis.selection import cell_results, leaders
 from gnnsearch.data.graph import TEST, VAL
 from gnnsearch.errors import InputError
+from gnnsearch.features.base import FEATURES
 from gnnsearch.features.cache import DiskStore
 from gnnsearch.models.base import MODELS
 from gnnsearch.search.record import best
@@ -125,6 +126,19 @@ def test_features_that_carry_over_predict_on_a_new_graph_and_others_say_why_not(
     with pytest.raises(InputError, match="left alone"):
         write_predictions(record.folder, Path(old["nodes"]), None, None, plain_console(quiet=True))
     assert Path(old["nodes"]).read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "name",
+    [name for name, cls in FEATURES.items() if cls.__module__.startswith("gnnsearch.") and cls().transfers("node")],
+)
+def test_the_searched_graph_given_anew_gets_the_same_predictions(name, tmp_path):
+    graph = nx.karate_club_graph()
+    nx.set_node_attributes(graph, {node: "xyz"[node % 3] for node in graph}, "letter")
+    options = {"wavelet": {"encoder": "untrained"}, "graphmae": {"dim": 4, "epochs": 2}}.get(name)
+    sweep = {"dataset": {"graph": graph, "label": "club"}, "features": {name: options}, "model": "mlp"}
+    folder = search_serially(QUICK | sweep, tmp_path).folder
+    assert package.predict(folder, graph).equals(package.predict(folder))
 
 
 def test_python_runs_the_manuals_plugins_on_a_networkx_graph(tmp_path):
