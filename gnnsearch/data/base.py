@@ -26,6 +26,11 @@ class Like(NamedTuple):
     """Settles what a single PyG graph without a label is."""
 
     @property
+    def read(self) -> dict[str, Any]:
+        """The columns or arrays that the searched graph was read from, by option."""
+        return dict(self.schema.get("read", {}))
+
+    @property
     def needs_attributes(self) -> bool:
         return self.attributes and any(key in self.schema for key in ATTRIBUTE_FORMS)
 

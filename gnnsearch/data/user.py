@@ -119,7 +119,7 @@ class GraphFile(TextSource):
             )
         from gnnsearch.data.own.networks import from_networkx, read_gml, read_graphml
 
-        label = self.label or (like and like.schema.get("read", {}).get("label")) or None
+        label = self.label or (like and like.read.get("label")) or None
         graph = read_gml(self.graph, self.encoding, label) if ending == ".gml" else read_graphml(self.graph)
         return from_networkx(graph, self, self.title, like, self.graph.name)
 

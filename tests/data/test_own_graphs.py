@@ -82,6 +82,41 @@ def test_npz_and_pyg(arrays, tmp_path):
     assert (dataset.classes, dataset.labels.tolist()) == (("3", "7"), [0, UNLABELLED, 0, 1])
 
 
+@pytest.mark.parametrize(
+    "options", [{}, {"weight": False}, {"weight": "strength"}, {"columns": "other"}, {"id": "names"}], ids=str
+)
+def test_a_new_npz_is_read_as_the_searched_one_was(options, tmp_path):
+    more = {"edge_weight": [2, 3, 4], "strength": [5, 6, 7], "other": -X, "names": list("abcd")}
+    np.savez(tmp_path / "g.npz", edge_index=PATH, x=X, y=Y, **more)
+    old = GraphFile(graph=tmp_path / "g.npz", **options).load()
+    new = GraphFile(graph=tmp_path / "g.npz").load_like(old.schema, old.classes)
+    np.testing.assert_equal(new.to_arrays(), old.to_arrays())
+
+
+def test_a_new_pyg_graph_has_weights_only_if_the_searched_one_had():
+    plain = Data(edge_index=torch.tensor(PATH), y=torch.tensor(Y), num_nodes=4)
+    weighted = plain.clone().update({"edge_weight": torch.tensor([2.0, 3, 4])})
+    old = from_object(plain)
+    assert set(from_object(weighted, like=(old.schema, old.classes)).graph.adjacency.data) == {1}
+    old = from_object(weighted)
+    with pytest.raises(InputError, match="weighted edges by 'edge_weight'"):
+        from_object(plain, like=(old.schema, old.classes))
+
+
+def test_a_new_networkx_graph_is_named_by_the_searched_ones_id():
+    graph = nx.karate_club_graph()
+    nx.set_node_attributes(graph, {node: f"member {node}" for node in graph}, "name")
+    old = from_object(graph, label="club", id="name")
+    assert from_object(graph, like=(old.schema, old.classes)).ids == old.ids == tuple(f"member {n}" for n in graph)
+
+
+@pytest.mark.parametrize("key", ["y", "labels"])
+def test_the_label_array_cannot_be_an_attribute(key, tmp_path):
+    np.savez(tmp_path / "g.npz", edge_index=PATH, x=X, **{key: Y})
+    with pytest.raises(InputError, match="cannot be an attribute"):
+        GraphFile(graph=tmp_path / "g.npz", columns=["x", key]).load()
+
+
 def test_pyg_masks_become_public_splits():
     masks = {
         f"{role}_mask": torch.eye(4, dtype=torch.bool)[:, [i, i + 1]] for i, role in enumerate(["train", "val", "test"])

@@ -66,9 +66,13 @@ def from_arrays(
     arrays: Mapping[str, Any], options: Reading, name: str, like: Like | None, graph_ptr: np.ndarray | None = None
 ) -> Dataset:
     """One graph or, with `graph_ptr`, the disjoint union of many with a label each."""
+    options = _as_searched(options, like, arrays)
+    read: dict[str, Any] = {"weight": False}
 
     def find(purpose: str, key: str | None = None, required: bool = False) -> Any:
         found = next((k for k in ([key] if key else KEYS[purpose]) if k in arrays), None)
+        if found and purpose in ("id", "label", "weight"):
+            read[purpose] = found
         if found is None and (required or key):
             raise InputError(
                 f"{name} has no {key or KEYS[purpose][0]!r} for its {purpose}; it has {listed(arrays, 40)}"
@@ -81,15 +85,19 @@ def from_arrays(
         parts = [_stored_csr(arrays, "attr", name) if "attr_data" in arrays else find("attributes")]
     else:
         parts = [find("attributes", key) for key in options.columns]
-        if any(key in options.columns for key in (options.id, options.label or KEYS["label"][0])):
+        if {read.get("id"), read.get("label")} & set(options.columns):
             raise InputError("`columns` lists the id or the label, which cannot be an attribute")
+        read["columns"] = list(options.columns)
     weights = None if options.weight is False else find("weight", options.weight or None)
     if "adj_data" in arrays:
         stored = _stored_csr(arrays, "adj", name).tocoo()
         edges, size = np.array([stored.row, stored.col]), stored.shape[0]
-        weights = None if options.weight is False else stored.data
+        if options.weight is not False:
+            weights, read["weight"] = stored.data, None
     else:
         edges, size = _edges(find("edges", required=True), "edge_index" in arrays, name), arrays.get("num_nodes")
+    if like and like.read.get("weight") and weights is None and options.weight is None:
+        raise InputError(f"the search weighted edges by {like.read['weight']!r}, which {name} lacks")
     sizes = [part.shape[0] for part in (*parts, ids, labels) if part is not None and part.ndim]
     nodes = int(size if size is not None else sizes[0] if sizes else edges.max(initial=-1) + 1)
     items = nodes if graph_ptr is None else len(graph_ptr) - 1
@@ -121,10 +129,21 @@ def from_arrays(
         classes=tuple(classes),
         ids=None if ids is None else _ids(ids, items, name),
         public=public,
-        schema={} if attributes is None else {"width": attributes.shape[1]},
+        schema={"read": read} | ({} if attributes is None else {"width": attributes.shape[1]}),
         notes=tuple(notes),
     )
     return finish(dataset, like)
+
+
+def _as_searched(options: Reading, like: Like | None, arrays: Mapping[str, Any]) -> Reading:
+    """Options that are left out name the arrays that the searched graph was read from, where this one has them."""
+    earlier = like.read if like else {}
+    same = {option: earlier[option] for option in ("id", "weight") if earlier.get(option) in arrays}
+    if earlier.get("weight") is False:
+        same["weight"] = False
+    if like and like.needs_attributes and any(key in arrays for key in earlier.get("columns", ())):
+        same["columns"] = earlier["columns"]
+    return options.model_copy(update={option: v for option, v in same.items() if getattr(options, option) is None})
 
 
 def _stored_csr(arrays: Mapping[str, Any], prefix: str, name: str) -> sparse.csr_array:

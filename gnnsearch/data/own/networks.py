@@ -59,7 +59,7 @@ def from_networkx(graph: nx.Graph, options: Reading, name: str, like: Like | Non
     values = pd.DataFrame([values for _, values in graph.nodes(data=True)], index=range(len(graph)))
     nodes = from_frame(values, title)
     nodes = replace(nodes, columns={NODE: text([str(node) for node in graph])} | nodes.columns)
-    key = nodes.column(options.id, "id") if options.id else NODE
+    key = nodes.column(options.id, "id") if options.id else nodes.find(like.read.get("id") if like else None) or NODE
     ids = nodes.columns[key]
     if repeated := [entry["values"] for entry in ids.value_counts().to_pylist() if entry["counts"] > 1]:
         raise InputError(f"{title} has several nodes with the id {listed(repeated, 3)}")

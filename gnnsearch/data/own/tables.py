@@ -34,7 +34,7 @@ class Edges:
 
 def from_tables(edges: Table, nodes: Table | None, options: Reading, name: str, like: Like | None) -> Dataset:
     """With `like`, labels are optional, and columns default to those of the searched graph."""
-    earlier = like.schema.get("read", {}) if like else {}
+    earlier = like.read if like else {}
     links = _read_edges(edges, options, earlier)
     if nodes is None:
         if like is None:
@@ -162,7 +162,7 @@ def _id_column(table: Table, options: Reading, earlier: dict[str, Any]) -> str:
 def _label_column(table: Table, options: Reading, taken: set[str | None], like: Like | None) -> str | None:
     others = [name for name in table.columns if name not in taken and not (name in table.unnamed and table.has_header)]
     if like is not None:
-        return table.find(options.label or like.schema.get("read", {}).get("label"))
+        return table.find(options.label or like.read.get("label"))
     if options.label and (table.has_header or len(others) != 1):
         return table.column(options.label, "label")
     if len(others) != 1:
