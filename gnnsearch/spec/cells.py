@@ -147,7 +147,8 @@ def _budget(space: Space, sweep: Sweep) -> int:
 
 def _check_start(sweep: Sweep, cells: list[Cell]) -> None:
     """A starting point may lie outside some cells, but one that lies outside all is a mistake."""
-    alternatives = [alternative for options in sweep.alternatives.values() for alternative in options]
+    sections = [sweep.alternatives, *(cell.space.alternatives for cell in cells)]  # A cell has its default features.
+    alternatives = {alternative for section in sections for options in section.values() for alternative in options}
     valid = {"features", "model", *(flat for alternative in alternatives for flat in alternative.options)}
     for index, params in enumerate(sweep.search.start):
         place = sweep.place / "search" / "start" / index

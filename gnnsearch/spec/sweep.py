@@ -1,7 +1,7 @@
 """A whole sweep file, validated."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -78,18 +78,22 @@ def load_sweep(sweep: str | Path | Mapping[str, Any], overrides: Mapping[str, An
     plugins = tuple(root.resolve(Path(f)) for f in _names(document.values.get("plugins"), root / "plugins"))
     with (root / "plugins").blamed():
         load_plugins(plugins)
+    of_features = {key: overrides.pop(key) for key in list(overrides) if key.split(".")[0] == "features"}
     for key, value in overrides.items():
         override(document, key, value, DEFAULTS)
     given = root.mapping(document.values, "key", KEYS)
     evaluate = (root / "evaluate").options(Evaluate, given.get("evaluate"))
     column = evaluate.split.column if isinstance(evaluate.split, Column) else None
+    datasets = parse_datasets(given.get("dataset"), root / "dataset", column)
+    _override_features(document, of_features, datasets.values())
+    given = document.values
     alternatives = {s: parse_alternatives(s, given.get(s, DEFAULTS.get(s)), root / s) for s in SECTIONS}
     possible = [alternative for options in alternatives.values() for alternative in options]
     if "features" not in given:
         possible += parse_alternatives("features", FEATURES_WITHOUT_ATTRIBUTES, root)
     return Sweep(
         name=_name(given.get("name", document.name), root / "name"),
-        datasets=parse_datasets(given.get("dataset"), root / "dataset", column),
+        datasets=datasets,
         alternatives=alternatives,
         compare=_compared(given.get("compare"), possible, root / "compare"),
         evaluate=evaluate,
@@ -99,6 +103,14 @@ def load_sweep(sweep: str | Path | Mapping[str, Any], overrides: Mapping[str, An
         plugins=plugins,
         place=root,
     )
+
+
+def _override_features(document: Document, overrides: dict[str, Any], sources: Collection[Source]) -> None:
+    """Setting an option of the default features writes them out, and which those are depends on the datasets."""
+    for key, value in overrides.items():
+        if key != "features" and "features" not in document.values and not any(s.outline().attributes for s in sources):
+            document.values["features"] = FEATURES_WITHOUT_ATTRIBUTES
+        override(document, key, value, DEFAULTS)
 
 
 def _name(raw: Any, place: Place) -> str:

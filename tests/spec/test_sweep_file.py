@@ -150,6 +150,22 @@ def test_an_option_of_the_default_features_can_be_compared(load):
         load("dataset: airports-usa\nfeatures: degree\ncompare: features.k")
 
 
+def test_an_option_of_the_default_features_can_be_set(load):
+    for key in ("features.k", "features.eigen.k"):
+        (cell,) = cells(load("dataset: cora", f"{key}=5", "dataset=karate")).values()
+        assert (cell.space.seen("features"), cell.space.seen("features.k")) == (["eigen", "degree_buckets"], [5])
+    assert cells(load("dataset: cora", "features.normalize=true"))["cora"].space.seen("features") == ["original"]
+    with pytest.raises(InputError, match=r"unknown option 'features\.k'"):
+        load("dataset: cora", "features.k=5")
+
+
+def test_a_starting_point_may_name_options_of_the_default_features(load):
+    k = cells(load("dataset: airports-usa"))["airports-usa"].space.seen("features.k")[0]
+    assert cells(load(f"dataset: airports-usa\nsearch: {{start: [{{features: eigen, features.k: {k}}}]}}"))
+    with pytest.raises(InputError, match=f"fixes {k}"):
+        cells(load("dataset: airports-usa\nsearch: {start: [{features: eigen, features.k: 3}]}"))
+
+
 def test_compared_values_that_are_capped_alike_or_inactive_share_a_cell(load):
     assert len(cells(load("dataset: karate\nfeatures: {eigen: {k: [4, 64, 128]}}\ncompare: features.k"))) == 2
     text = "dataset: karate\nmodel: {gcn: {skip: [none, alpha], alpha: [0.1, 0.2]}}\ncompare: [model.alpha, model.skip]"
