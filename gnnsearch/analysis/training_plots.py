@@ -61,10 +61,10 @@ def switch_plots(results: list[CellResult]) -> list[Figure]:
 
 def pretraining_plots(stages: list[StageRecord]) -> list[Figure]:
     trained = [stage for stage in stages if stage.history.get("val_loss")]
+    unchecked = [stage for stage in stages if stage.history.get("train_loss") and not stage.history.get("val_loss")]
     losses, hops = [], []
     for place, stage in enumerate(trained):
-        differing = [k for k, v in stage.params.items() if any(other.params.get(k) != v for other in trained)]
-        name = ", ".join(words.setting(key, stage.params[key]) for key in differing) or stage.name
+        name = _stage_name(stage, trained)
         losses.append(line(name, enumerate(stage.history["val_loss"], 1), colour(place)))
         finals = _kept_accuracies(stage)
         if finals:
@@ -79,6 +79,15 @@ def pretraining_plots(stages: list[StageRecord]) -> list[Figure]:
         ),
         Figure(
             "Reconstruction accuracy, %", hops, {"xaxis": by_hop}, "On held-out graphs, at the epoch that was kept."
+        ),
+        Figure(
+            "Pretraining loss",
+            [
+                line(_stage_name(stage, unchecked), enumerate(stage.history["train_loss"], 1), colour(place))
+                for place, stage in enumerate(unchecked)
+            ],
+            {"xaxis": titled("epoch")},
+            "On the training data, since these encoders hold none out.",
         ),
     ]
     return [figure for figure in figures if figure.data]
@@ -108,6 +117,12 @@ def _coefficient_plot(result: CellResult, weights: np.ndarray) -> Figure:
     bars = {"type": "bar", "y": weights, "marker": {"color": colour(0)}}
     caption = f"As learned by {words.learner(result)}. Alternating signs suggest that neighbours differ in class."
     return Figure("Weight of each hop", [bars], {"xaxis": titled("hop", showgrid=False)}, caption)
+
+
+def _stage_name(stage: StageRecord, stages: list[StageRecord]) -> str:
+    """What tells it from the others."""
+    differing = [key for key, value in stage.params.items() if any(other.params.get(key) != value for other in stages)]
+    return ", ".join(words.setting(key, stage.params[key]) for key in differing) or stage.name
 
 
 def _kept_accuracies(stage: StageRecord) -> dict[int, float]:

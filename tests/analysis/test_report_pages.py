@@ -11,6 +11,8 @@ from markdown_it import MarkdownIt
 
 from gnnsearch.analysis.report import failures
 from gnnsearch.analysis.result import Result
+from gnnsearch.analysis.training_plots import pretraining_plots
+from gnnsearch.search.record import StageRecord
 from tests.analysis import records
 
 FEATURES = ("eigen", "deepwalk", "one_hot", "random", "degree", "pagerank", "degree_buckets", "shared")
@@ -124,6 +126,16 @@ def test_sections_with_nothing_to_say_are_left_out(tmp_path):
             "Failures",
         ),
     }
+
+
+def test_a_pretraining_that_holds_nothing_out_shows_its_training_loss():
+    stages = [
+        StageRecord(key="a", name="graphmae", params={"dim": 8}, seconds=1, history={"train_loss": [0.9, 0.5]}),
+        StageRecord(key="b", name="wavelet", params={}, seconds=1, history={"train_loss": [3], "val_loss": [4]}),
+        StageRecord(key="c", name="eigen", params={}, seconds=1, history={}),
+    ]
+    drawn = [[(line["name"], line["y"]) for line in figure.data] for figure in pretraining_plots(stages)]
+    assert drawn == [[("wavelet", [4])], [("graphmae", [0.9, 0.5])]]
 
 
 def test_failures_are_grouped_by_reason():
