@@ -81,11 +81,6 @@ class SplitOptions(Options):
             )
         return options
 
-    def several_test_sets(self, outline: Outline) -> bool:
-        """Whether one repeat's validation items can be another's test items."""
-        options = self.resolved(outline)
-        return self.repeats > 1 and (outline.public_splits > 1 if options.given else options.split != "holdout")
-
     def sizes(self, labelled: int, classes: int, fold: int | None = None) -> tuple[int, int, int]:
         """The training, validation and test items to draw. `fold` is the size of a kfold repeat's test set."""
         train, val, test = (self.train_per_class or 0) * classes, self.val or 0, self.test or 0

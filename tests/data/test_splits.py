@@ -93,9 +93,6 @@ def test_a_public_split_is_the_default_and_is_tiled():
     one, two = dataset(public=public[:1]), dataset(public=public)
     np.testing.assert_array_equal(split(one, repeats=3), public[[0, 0, 0]])
     np.testing.assert_array_equal(split(two, repeats=3), public[[0, 1, 0]])
-    assert not SplitOptions().several_test_sets(one.outline)
-    assert SplitOptions().several_test_sets(two.outline)
-    assert SplitOptions(split="random").several_test_sets(one.outline)
     assert SplitOptions(val=20).resolved(one.outline).split == "holdout"
 
 
