@@ -157,8 +157,15 @@ def _check_start(sweep: Sweep, cells: list[Cell]) -> None:
         with place.blamed():
             drawn = space.draw(like(params)).params
         for flat in params.keys() & drawn.keys() - sweep.varied:
-            if params[flat] != drawn[flat]:
+            if params[flat] not in (drawn[flat], _before_capping(space, drawn, flat)):
                 raise (place / flat).error(f"{params[flat]!r} is outside the search space, which fixes {drawn[flat]!r}")
+
+
+def _before_capping(space: Space, drawn: dict[str, Any], flat: str) -> Any:
+    """A fixed option as the sweep file has it."""
+    section = flat.split(".")[0]
+    chosen = next(a for a in space.alternatives[section] if a.label == drawn.get(section, section))
+    return chosen.dimension(flat).extremes[0] if flat in chosen.options else chosen.label
 
 
 def _text(value: Any) -> str:

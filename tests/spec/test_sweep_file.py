@@ -166,6 +166,11 @@ def test_a_starting_point_may_name_options_of_the_default_features(load):
         cells(load("dataset: airports-usa\nsearch: {start: [{features: eigen, features.k: 3}]}"))
 
 
+def test_a_starting_point_may_repeat_a_fixed_value_that_the_dataset_caps(load):
+    text = "dataset: karate\nfeatures: {eigen: {k: 64}}\nsearch: {start: [{features.k: 64, train.lr: 0.01}]}"
+    assert cells(load(text))["karate"].space.seen("features.k") == [33]
+
+
 def test_compared_values_that_are_capped_alike_or_inactive_share_a_cell(load):
     assert len(cells(load("dataset: karate\nfeatures: {eigen: {k: [4, 64, 128]}}\ncompare: features.k"))) == 2
     text = "dataset: karate\nmodel: {gcn: {skip: [none, alpha], alpha: [0.1, 0.2]}}\ncompare: [model.alpha, model.skip]"
