@@ -42,7 +42,7 @@ def _finished(feature: Feature, block: Block, graph: Graph, context: Context) ->
         return block
     values = _checked(feature, block.values, graph.num_nodes)
     if feature.smooth:
-        values = smoothed(values, graph, context, steps=feature.smooth, alpha=feature.smooth_alpha)
+        values = smoothed(values, graph, steps=feature.smooth, alpha=feature.smooth_alpha)
     return Fixed(rows_of_unit_norm(values, 2) if feature.unit_rows else values)
 
 

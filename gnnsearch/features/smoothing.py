@@ -2,29 +2,25 @@
 
 import numpy as np
 
-from gnnsearch.arrays import Matrix, digest, pack
+from gnnsearch.arrays import Matrix
 from gnnsearch.data.graph import Graph
-from gnnsearch.features.base import Context
-from gnnsearch.features.cache import cached
 from gnnsearch.features.memory import require_memory
 from gnnsearch.features.topology import inverse, propagation, scaled
 
 
-def smoothed(values: Matrix, graph: Graph, context: Context, *, steps: int, alpha: float) -> np.ndarray:
-    """Z after `steps` of Z <- (1 - alpha) S Z + alpha X, where S is the normalised adjacency with self-loops."""
+def smoothed(values: Matrix, graph: Graph, *, steps: int, alpha: float) -> np.ndarray:
+    """Z after `steps` of Z <- (1 - alpha) S Z + alpha X, where S is the normalised adjacency with self-loops.
+
+    It is not cached: it is quick, and a search over alpha would keep a dense table for every trial.
+    """
     require_smoothable(*values.shape)
-
-    def compute() -> dict[str, np.ndarray]:
-        spread = ((1 - alpha) * propagation(graph)).astype(np.float32)
-        result = values if isinstance(values, np.ndarray) else values.toarray()
-        own = np.float32(alpha) * result
-        for _ in range(steps):
-            result = spread @ result
-            result += own
-        return {"values": result}
-
-    content = digest(pack("values", values))
-    return cached("smooth", graph, context, compute, version=1, values=content, steps=steps, alpha=alpha)["values"]
+    spread = ((1 - alpha) * propagation(graph)).astype(np.float32)
+    result = values if isinstance(values, np.ndarray) else values.toarray()
+    own = np.float32(alpha) * result
+    for _ in range(steps):
+        result = spread @ result
+        result += own
+    return result
 
 
 def require_smoothable(nodes: int, width: int) -> None:
