@@ -54,9 +54,8 @@ def most_lanes(trial: Trial, each: Footprint) -> int:
     """How many chunks may train side by side. With its gradients, a chunk takes about eight times its signals."""
     if trial.layout.device.type != "cpu" or not trial.self_contained:
         return 1
-    return max(
-        1, psutil.virtual_memory().available // (8 * max(each.signals, CPU_CACHE) + max(each.batches, KEPT_BYTES))
-    )
+    lane = 8 * max(each.signals, CPU_CACHE) + max(each.batches, KEPT_BYTES)
+    return max(1, psutil.virtual_memory().available // 2 // lane)  # Other trials may be starting too.
 
 
 def chunks(trial: Trial, each: Footprint) -> list[list[int]]:

@@ -1,4 +1,5 @@
 import threading
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from tests.training.toys import dataset_for, node_dataset, problem_on, train
 @pytest.fixture(autouse=True)
 def three_chunks(monkeypatch):
     monkeypatch.setattr(sizing, "chunks", lambda trial, each: [[0], [1], [2]])
+    monkeypatch.setattr(sizing.psutil, "virtual_memory", lambda: SimpleNamespace(total=2**36, available=2**36))
 
 
 def before_each_step(action, monkeypatch):

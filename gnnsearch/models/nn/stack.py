@@ -140,6 +140,7 @@ class GinStack(Network):
         for depth, (hop, total, finish, output) in enumerate(
             zip(view.hops, self.sums, self.finishes, self.outputs, strict=True)
         ):
+            assert isinstance(output, Linear)
             y = affine(finish(total(x, hop), view, depth + 1), output.weight, output.bias, relu=True)
             x = y + hop.keep(x) if self.options.residual and depth else y
         return self.head(view.readout(x, self.options.pool), view)
