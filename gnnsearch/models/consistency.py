@@ -22,7 +22,7 @@ class Consistency(Appnp):
     node_dropout: Rate = 0.5
     """The chance that a node's scores are left out of the propagation."""
     strength: PositiveFloat = 1.0
-    """The weight of that agreement, beside the cross-entropy of the training nodes."""
+    """The weight of that agreement, beside the training nodes' cross-entropy. It is reached over 100 epochs."""
     temperature: float = Field(0.5, gt=0, le=1)
     """Divides the logits of the copy, so a lower one is sharper."""
 

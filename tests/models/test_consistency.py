@@ -15,7 +15,7 @@ from tests.training.toys import DEVICES, attributes_of, node_dataset, problem_on
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_training_follows_a_plain_loop(device):
-    dataset, model = node_dataset(), Consistency(node_dropout=0, strength=3, temperature=0.3, **STILL)
+    dataset, model = node_dataset(), Consistency(node_dropout=0, strength=30, temperature=0.3, **STILL)
     problem = problem_on(dataset, repeats=1)
     _, network = build(problem, model, attributes_of(dataset))
     weights = {name: value[0].clone().requires_grad_() for name, value in network.state().items()}
@@ -24,11 +24,11 @@ def test_training_follows_a_plain_loop(device):
     edges = torch.tensor(np.array(dataset.graph.adjacency.nonzero())).long()
     known, val = (problem.splits[0] == role for role in (TRAIN, VAL))
     target, losses = torch.full((len(y), 3), 1 / 3), []
-    for _ in range(12):
+    for epoch in range(1, 13):
         logits = APPNP(10, 0.1)(mlp(weights, x), edges)
         disagreement = (logits.softmax(1) - target).square().sum(1).mean()
         optimiser.zero_grad()
-        (functional.cross_entropy(logits[known], y[known]) + 3 * disagreement).backward()
+        (functional.cross_entropy(logits[known], y[known]) + 30 * epoch / 100 * disagreement).backward()
         optimiser.step()
         logits = APPNP(10, 0.1)(mlp(weights, x), edges).detach()
         sharpened = logits.softmax(1) ** (1 / 0.3)

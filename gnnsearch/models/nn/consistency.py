@@ -15,12 +15,16 @@ from gnnsearch.models.nn.view import View
 if TYPE_CHECKING:
     from gnnsearch.models.consistency import Consistency
 
+WARM_UP = 100
+"""Epochs over which the strength rises from nothing. Early predictions would otherwise lock all nodes into one class."""
+
 
 class ConsistentNetwork(PageRankNetwork):
     """Validation already scores all nodes without dropout, with the weights of the next step, so it sets the target."""
 
     target: Tensor
     """[repeats, classes, nodes] probabilities, uniform before the first validation."""
+    ramp: Tensor
 
     def __init__(self, frame: Frame, options: Consistency) -> None:
         super().__init__(frame, options)
@@ -28,6 +32,7 @@ class ConsistentNetwork(PageRankNetwork):
         self.node_dropout = Dropout(frame.repeats, options.node_dropout)
         uniform = frame.repeats.full((frame.classes, frame.graph.num_nodes), 1 / frame.classes)
         self.register_buffer("target", uniform, persistent=False)
+        self.register_buffer("ramp", frame.repeats.full((), 0), persistent=False)
 
     def _everywhere(self, view: View) -> Tensor:
         scores = self.scores(view)
@@ -44,5 +49,6 @@ class ConsistentNetwork(PageRankNetwork):
         logits = self._everywhere(batch.view)
         losses = cross_entropy(batch.view.readout(logits.mT), batch.labels)
         disagreement = (logits.contiguous().softmax(1) - self.target).square().sum(1).mean(1)
-        optimiser.step(losses + self.strength * disagreement)
+        self.ramp.add_(1 / WARM_UP).clamp_(max=1)
+        optimiser.step(losses + self.strength * self.ramp * disagreement)
         return losses
