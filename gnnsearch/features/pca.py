@@ -1,6 +1,7 @@
 """Principal components of the attributes."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Self
 
 import numpy as np
@@ -65,14 +66,12 @@ def _capped(dim: int, nodes: int, columns: int) -> int:
 
 def principal_axes(values: Matrix, count: int) -> Arrays:
     """The `centre`, the `axes` [columns, count] and their descending `variances`, which are 0 beyond the rank."""
-    from scipy.linalg import eigh
-
     columns = values.shape[1]
     widest = WIDEST_DENSE if isinstance(values, np.ndarray) else WIDEST_SPARSE
     with one_thread():
         centre = moments(values)[0]
         if columns <= max(widest, 5 * count):
-            sums, axes = eigh(_scatter(values, centre), subset_by_index=(columns - count, columns - 1))
+            sums, axes = _leading(_scatter(values, centre), count)
         else:
             sums, axes = _by_lanczos(values, centre, count)
     variances = sums[::-1] / values.shape[0]
@@ -93,6 +92,19 @@ def _scatter(values: Matrix, centre: np.ndarray) -> np.ndarray:
         return np.asarray(sum(rows.T @ rows for rows in _centred(values, centre)))
     precise = values.astype(np.float64)
     return (precise.T @ precise).toarray() - values.shape[0] * np.outer(centre, centre)
+
+
+def _leading(scatter: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Its leading eigenvalues, ascending, and their vectors."""
+    from scipy.linalg import eigh
+
+    with suppress(np.linalg.LinAlgError):
+        sums, axes = eigh(scatter, subset_by_index=(len(scatter) - count, len(scatter) - 1))
+        if len(sums) == count:
+            return sums, axes
+    # LAPACK's search for a subset can come back short among equal eigenvalues, as equally common categories give.
+    sums, axes = eigh(scatter, driver="evd")
+    return sums[-count:], axes[:, -count:]
 
 
 def _by_lanczos(values: Matrix, centre: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

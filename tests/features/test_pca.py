@@ -9,7 +9,7 @@ from sklearn import decomposition
 from gnnsearch.data.graph import Graph
 from gnnsearch.errors import InputError, NotApplicableError
 from gnnsearch.features.inputs import build_inputs
-from gnnsearch.features.pca import PCA
+from gnnsearch.features.pca import PCA, principal_axes
 from tests.features.graphs import columns, fresh, graph_of, outline_of
 
 
@@ -45,6 +45,16 @@ def test_components_beyond_the_rank_are_zero(form, width, rank):
     found = columns(PCA(dim=4, whiten=True), holding(form(values)))
     np.testing.assert_allclose(found.var(axis=0), np.arange(4) < rank, atol=1e-5)
     assert not found[:, rank:].any()
+
+
+@pytest.mark.parametrize("dim", [1, 2, 8])
+def test_equally_common_categories_give_every_component(dim):
+    for categories in range(15, 60):
+        values = np.tile(np.eye(categories, dtype=np.float32), (5, 1))
+        found = principal_axes(values, dim)
+        covariance = np.atleast_2d(np.cov(values @ found["axes"], rowvar=False, bias=True))
+        np.testing.assert_allclose(covariance, np.eye(dim) / categories, atol=1e-9)
+        np.testing.assert_allclose(found["variances"], np.full(dim, 1 / categories))
 
 
 def test_a_large_constant_column_hides_nothing():
