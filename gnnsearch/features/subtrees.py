@@ -9,6 +9,7 @@ from scipy import sparse
 from gnnsearch.arrays import Arrays, Matrix
 from gnnsearch.data.graph import Graph
 from gnnsearch.features.base import FEATURES, Context, Feature, Fixed
+from gnnsearch.features.hashing import mixed, multisets, row_hashes
 from gnnsearch.features.original import matching_attributes
 from gnnsearch.features.topology import membership, one_hot
 
@@ -39,7 +40,7 @@ class Subtrees(Feature):
         """uint64 [nodes] for each depth. Colours are hashes of what they stand for, so they agree between graphs."""
         ways = [graph.adjacency, *([sparse.csr_array(graph.adjacency.T)] if fitted["directed"][0] else [])]
         if columns := int(fitted["columns"][0]):
-            colours = _row_hashes(matching_attributes(graph, columns))
+            colours = _attribute_hashes(matching_attributes(graph, columns))
         else:
             colours = _refined(np.zeros(graph.num_nodes, np.uint64), ways)
         yield colours
@@ -50,28 +51,15 @@ class Subtrees(Feature):
 
 def _categorical_columns(graph: Graph) -> int:
     """The columns of attributes, or 0 if most nodes have a row of their own, as measurements and texts give them."""
-    if graph.attributes is None or 2 * len(np.unique(_row_hashes(graph.attributes))) > graph.num_nodes:
+    if graph.attributes is None or 2 * len(np.unique(_attribute_hashes(graph.attributes))) > graph.num_nodes:
         return 0
     return int(graph.attributes.shape[1])
 
 
-def _mixed(values: np.ndarray) -> np.ndarray:
-    """SplitMix64's step: a bijection of uint64 whose outputs look independent. Stored winners depend on it."""
-    values = values + np.uint64(0x9E3779B97F4A7C15)
-    values = (values ^ values >> 30) * np.uint64(0xBF58476D1CE4E5B9)
-    values = (values ^ values >> 27) * np.uint64(0x94D049BB133111EB)
-    return values ^ values >> 31
-
-
-def _multisets(hashes: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """A hash of each range of `hashes`, whatever the order within it."""
-    return np.diff(np.concatenate([np.zeros(1, np.uint64), np.cumsum(_mixed(hashes))])[bounds])
-
-
-def _row_hashes(attributes: Matrix) -> np.ndarray:
+def _attribute_hashes(attributes: Matrix) -> np.ndarray:
     rows = sparse.csr_array(attributes, dtype=np.float32, copy=True)
     rows.eliminate_zeros()
-    return _multisets(rows.indices.astype(np.uint64) << 32 | rows.data.view(np.uint32), rows.indptr)
+    return row_hashes(rows)
 
 
 def _refined(colours: np.ndarray, ways: list[sparse.csr_array]) -> np.ndarray:
@@ -79,7 +67,7 @@ def _refined(colours: np.ndarray, ways: list[sparse.csr_array]) -> np.ndarray:
     result = colours
     for adjacency in ways:
         # Mixing twice keeps a node's own colour from standing in for a neighbour's.
-        result = _mixed(_mixed(result)) + _multisets(colours[adjacency.indices], adjacency.indptr)
+        result = mixed(mixed(result)) + multisets(colours[adjacency.indices], adjacency.indptr)
     return result
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from gnnsearch.arrays import Matrix
+from gnnsearch.features.hashing import mixed, row_hashes
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,8 +19,7 @@ class Colouring:
 
     @classmethod
     def by_row(cls, features: Matrix) -> Self:
-        matrix = sparse.csr_array(features)
-        return cls._by(_row_hashes(matrix, np.arange(matrix.shape[1])))
+        return cls._by(row_hashes(sparse.csr_array(features)))
 
     @classmethod
     def _by(cls, hashes: np.ndarray) -> Self:
@@ -30,7 +30,7 @@ class Colouring:
 
     def refined(self, convolution: sparse.csr_array) -> Self:
         """Splits each colour by the colours that its nodes gather from, and their weights."""
-        return self._by(_mix(_row_hashes(convolution, self.of)) + self.of.astype(np.uint64))
+        return self._by(mixed(row_hashes(convolution, self.of)) + self.of.astype(np.uint64))
 
     def merged(self, matrix: sparse.csr_array) -> sparse.csr_array:
         """The matrix with the columns of each colour added up."""
@@ -38,18 +38,3 @@ class Colouring:
         merged = sparse.csr_array(parts, shape=(matrix.shape[0], len(self.examples)))
         merged.sum_duplicates()
         return merged
-
-
-def _row_hashes(matrix: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
-    """64 bits for each row's multiset of (label of the column, value)."""
-    pairs = (labels.astype(np.uint64)[matrix.indices] << np.uint64(32)) | matrix.data.view(np.uint32)
-    totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(_mix(pairs))])
-    return np.diff(totals[matrix.indptr])
-
-
-def _mix(words: np.ndarray) -> np.ndarray:
-    """The SplitMix64 bijection."""
-    words = words + np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        words = (words ^ (words >> np.uint64(shift))) * np.uint64(factor)
-    return words ^ (words >> np.uint64(31))
