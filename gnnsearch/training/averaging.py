@@ -24,13 +24,15 @@ def margins(probabilities: np.ndarray) -> np.ndarray | None:
 
 
 def score(probabilities: np.ndarray, truth: np.ndarray, metric: Metric) -> float:
-    """The metric of [items, classes] probabilities, as `training.metrics` defines it."""
+    """The metric of [items, classes] probabilities. `training.metrics` has the same ones for a device's logits."""
     if metric == "roc_auc":
         margin = margins(probabilities)
         assert margin is not None
         positive, negative = margin[truth == 1], margin[truth == 0]
         pairs = len(positive) * len(negative)
         return float(beaten(positive, negative).sum() / pairs) if pairs else 0.5
+    if not len(truth):
+        return np.nan
     predicted = probabilities.argmax(axis=1)
     if metric == "accuracy":
         return float((truth == predicted).mean())

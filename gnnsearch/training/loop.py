@@ -14,9 +14,10 @@ from gnnsearch.errors import GnnsearchError, InputError
 from gnnsearch.features.base import Block
 from gnnsearch.models.base import ClosedForm, Model, Neural, Setting
 from gnnsearch.training import sizing
+from gnnsearch.training.averaging import margins
 from gnnsearch.training.chunk import Chunk, Trial
 from gnnsearch.training.history import History, curve
-from gnnsearch.training.metrics import logarithms, margin, score
+from gnnsearch.training.metrics import score
 from gnnsearch.training.options import TrainOptions
 from gnnsearch.training.predict import lay_out, network_probabilities
 from gnnsearch.training.problem import HeldOut, Problem, Progress
@@ -64,8 +65,7 @@ class Training(ABC):
         labels, roles = problem.dataset.labels, (VAL, problem.held_out_role)
         val, test = (score(probabilities, labels, problem.splits, role, problem.metric) for role in roles)
         tested = probabilities[problem.splits == problem.held_out_role]
-        margins = margin(logarithms(tested)).numpy() if self._setting.classes == 2 else None
-        held_out = HeldOut(scores=test, predicted=tested.argmax(1).astype(np.int32), margin=margins)
+        held_out = HeldOut(scores=test, predicted=tested.argmax(1).astype(np.int32), margin=margins(tested))
         return _Scored(probabilities, val, held_out)
 
     @abstractmethod

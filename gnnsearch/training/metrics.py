@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from gnnsearch.data.graph import UNLABELLED, Metric
+from gnnsearch.training import averaging
 
 
 def _predicted(logits: Tensor) -> Tensor:
@@ -30,14 +31,9 @@ def macro_f1(logits: Tensor, labels: Tensor) -> Tensor:
     return f1.sum(1) / (occurrences > 0).sum(1)
 
 
-def margin(logits: Tensor) -> Tensor:
-    """float32: the score of class 1 less that of class 0."""
-    return (logits[..., 1] - logits[..., 0]).float()
-
-
 def roc_auc(logits: Tensor, labels: Tensor) -> Tensor:
     """For two classes. Ties count half, and so does a repeat whose items are all of one class."""
-    margins, positive, negative = margin(logits).contiguous(), labels == 1, labels == 0
+    margins, positive, negative = (logits[..., 1] - logits[..., 0]).float().contiguous(), labels == 1, labels == 0
     ranked = torch.where(negative, margins, torch.inf).sort(1).values
     beaten_twice = torch.searchsorted(ranked, margins) + torch.searchsorted(ranked, margins, right=True)
     pairs = positive.sum(1) * negative.sum(1)
@@ -51,14 +47,7 @@ METRICS: dict[Metric, Callable[[Tensor, Tensor], Tensor]] = {
 }
 
 
-def logarithms(probabilities: np.ndarray) -> Tensor:
-    """Logits that keep the order of probabilities, also of those that have rounded to 1."""
-    return torch.tensor(probabilities, dtype=torch.float64).clamp_(min=1e-300).log_()
-
-
 def score(probabilities: np.ndarray, labels: np.ndarray, splits: np.ndarray, role: int, metric: Metric) -> np.ndarray:
-    """float64 [repeats]: the metric of [repeats, items, classes] probabilities on the items that have `role`."""
-    scores = []
-    for own, chosen in zip(probabilities, splits == role, strict=True):
-        scores.append(float(METRICS[metric](logarithms(own[chosen])[None], torch.tensor(labels[chosen])[None])))
-    return np.array(scores)
+    """float64 [repeats]: the metric of [repeats, items, classes] probabilities on the labelled items with `role`."""
+    each = zip(probabilities, (splits == role) & (labels != UNLABELLED), strict=True)
+    return np.array([averaging.score(own[chosen], labels[chosen], metric) for own, chosen in each])

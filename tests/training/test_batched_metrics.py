@@ -35,3 +35,13 @@ def test_roc_auc_orders_probabilities_that_have_rounded_to_one():
 
 def test_roc_auc_of_one_class_is_a_half():
     assert METRICS["roc_auc"](torch.rand(1, 4, 2), torch.ones(1, 4, dtype=torch.int64)).tolist() == [0.5]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("metric", METRICS)
+def test_final_scores_equal_an_epochs_with_unlabelled_items_and_with_none(metric):
+    rng = np.random.default_rng(0)
+    logits, labels = torch.tensor(rng.normal(size=(3, 40, 2))).float(), rng.choice([UNLABELLED, 0, 1], 40)
+    splits = np.where(rng.random((3, 40)) < np.c_[[1, 0.5, 0]], VAL, 0)
+    expected = METRICS[metric](logits, torch.tensor(np.where(splits == VAL, labels, UNLABELLED)))
+    np.testing.assert_allclose(score(logits.softmax(2).numpy(), labels, splits, VAL, metric), expected, rtol=1e-12)
