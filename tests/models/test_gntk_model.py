@@ -142,6 +142,20 @@ def test_a_linear_kernel_predicts_on_a_new_graph_and_the_others_say_why_not():
 
 
 @both_activations
+@pytest.mark.parametrize("block", [ONE_HOT, Fixed(np.eye(120, 7, dtype=np.float32) + 1)], ids=["drawn", "fixed"])
+def test_the_searched_graph_is_recognised_without_attributes_that_no_feature_reads(activation, block):
+    model, problem, bare = Gntk(activation=activation), problem_of(), Graph(DATA.graph.adjacency)
+    np.testing.assert_array_equal(predicted(model, problem, [block], graph=bare), predicted(model, problem, [block]))
+
+
+def test_a_relu_kernel_refuses_other_columns_on_the_same_edges():
+    problem, changed = problem_of(), replace(DATA.graph, attributes=DATA.graph.attributes + 1)
+    weights = start(problem, [ATTRIBUTES], Gntk(), TrainOptions()).weights()
+    with pytest.raises(InputError, match="relu cannot predict on a new graph"):
+        predicted(Gntk(), problem, [Fixed(changed.attributes)], weights, changed)
+
+
+@both_activations
 def test_nodes_far_from_the_training_nodes_follow_the_nearer_one(activation):
     labels = np.arange(40) // 20
     path = Dataset(

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gnnsearch.arrays import Arrays, digest, from_json, to_json
+from gnnsearch.arrays import Arrays, digest, from_json, pack, to_json
 from gnnsearch.data.graph import UNLABELLED
 from gnnsearch.errors import InputError
-from gnnsearch.features.base import Drawn
+from gnnsearch.features.base import Drawn, Fixed
 from gnnsearch.models.base import Setting
 from gnnsearch.models.gntk import Gntk
 from gnnsearch.models.kernel.inputs import differs_by_seed, input_matrix
@@ -32,8 +32,9 @@ def solve(model: Gntk, setting: Setting, known: np.ndarray) -> Arrays:
                 nodes = np.flatnonzero(labels != UNLABELLED)
                 targets = (labels[nodes, None] == np.arange(setting.classes)).astype(np.float64)
                 solutions.append(regression.fit(nodes, targets, model.ridge))
-    graph = from_json(digest(setting.graph.to_arrays()))
-    return {"solutions": np.stack(solutions), "chosen": chosen, "support": support, "graph": graph}
+    digests = {"graph": digest(setting.graph.to_arrays()), "basis": _basis(model, setting)}
+    weights = {"solutions": np.stack(solutions), "chosen": chosen, "support": support}
+    return weights | {name: from_json(value) for name, value in digests.items()}
 
 
 def probabilities(model: Gntk, setting: Setting, weights: Arrays) -> np.ndarray:
@@ -71,8 +72,19 @@ def _regressions(
             yield ReluRegression(kernel, model.layers, support), group
 
 
+def _basis(model: Gntk, setting: Setting) -> str:
+    """A digest of what weights can be tied to: the edges and, with ReLU, the columns. Unused attributes are neither."""
+    arrays = {"edges": from_json(setting.graph.structure_digest)}
+    for position, block in enumerate(setting.blocks):
+        if isinstance(block, Fixed) and not model.is_linear:
+            arrays |= pack(str(position), block.values)
+    return digest(arrays)
+
+
 def _require_graph(model: Gntk, setting: Setting, weights: Arrays) -> None:
-    if to_json(weights["graph"]) == digest(setting.graph.to_arrays()):
+    if to_json(weights["graph"]) == digest(setting.graph.to_arrays()):  # Another machine may round its columns apart.
+        return
+    if "basis" in weights and to_json(weights["basis"]) == _basis(model, setting):
         return
     if any(isinstance(block, Drawn) for block in setting.blocks):
         raise InputError("this gntk cannot predict on a new graph: its features belong to the searched graph's nodes")
