@@ -5,12 +5,12 @@ from itertools import groupby
 from typing import Self
 
 import numpy as np
-import psutil
 import torch
 
 from gnnsearch.data.graph import TRAIN
 from gnnsearch.training.batches import batch_ends
 from gnnsearch.training.chunk import Trial
+from gnnsearch.training.container import memory
 
 CPU_CACHE = 8 * 2**20
 """The bytes of signals that a chunk may hold on a CPU. Fusing saves only Python's overhead there, and that is worth
@@ -46,7 +46,7 @@ class Footprint:
 
 def check_fits(each: Footprint, device: torch.device) -> None:
     """Linux grants memory that it does not have and kills the process later, so a hopeless trial must not start."""
-    if device.type == "cpu" and 2 * each.signals > psutil.virtual_memory().total:
+    if device.type == "cpu" and 2 * each.signals > memory().total:
         raise MemoryError
 
 
@@ -55,7 +55,7 @@ def most_lanes(trial: Trial, each: Footprint) -> int:
     if trial.layout.device.type != "cpu" or not trial.self_contained:
         return 1
     lane = 8 * max(each.signals, CPU_CACHE) + max(each.batches, KEPT_BYTES)
-    return max(1, psutil.virtual_memory().available // 2 // lane)  # Other trials may be starting too.
+    return max(1, memory().available // 2 // lane)  # Other trials may be starting too.
 
 
 def chunks(trial: Trial, each: Footprint) -> list[list[int]]:

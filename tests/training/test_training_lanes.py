@@ -2,6 +2,7 @@ import threading
 from types import SimpleNamespace
 
 import numpy as np
+import psutil
 import pytest
 import torch
 
@@ -10,14 +11,14 @@ from gnnsearch.models.gin import Gin
 from gnnsearch.models.mpgnn import Mpgnn
 from gnnsearch.models.nn.network import Network
 from gnnsearch.models.sage import Sage
-from gnnsearch.training import sizing
+from gnnsearch.training import container, sizing
 from tests.training.toys import dataset_for, node_dataset, problem_on, train
 
 
 @pytest.fixture(autouse=True)
 def three_chunks(monkeypatch):
     monkeypatch.setattr(sizing, "chunks", lambda trial, each: [[0], [1], [2]])
-    monkeypatch.setattr(sizing.psutil, "virtual_memory", lambda: SimpleNamespace(total=2**36, available=2**36))
+    monkeypatch.setattr(sizing, "memory", lambda: SimpleNamespace(total=2**36, available=2**36))
 
 
 def before_each_step(action, monkeypatch):
@@ -74,3 +75,24 @@ def test_a_chunk_that_runs_out_of_memory_beside_others_trains_alone(monkeypatch)
 def test_divergence_in_a_lane_fails_the_trial():
     with pytest.raises(GnnsearchError, match="diverged"):
         train(problem_on(node_dataset()), Sage(aggr="sum", layers=4), lr=1e12, lanes=3)
+
+
+@pytest.mark.parametrize(
+    ("membership", "folder", "names"),
+    [
+        ("0::/job/step", "job", "memory.max memory.current inactive_file"),
+        ("4:memory:/docker/abc\n0::/", "memory", "memory.limit_in_bytes memory.usage_in_bytes total_inactive_file"),
+    ],
+    ids=["version 2", "version 1"],
+)
+def test_memory_is_that_of_the_tightest_cgroup(membership, folder, names, tmp_path, monkeypatch):
+    monkeypatch.setattr(container, "MOUNT", tmp_path)
+    monkeypatch.setattr(container, "MEMBERSHIP", tmp_path / "cgroup")
+    assert container.memory().total == psutil.virtual_memory().total
+    limit, use, cache = names.split()
+    (tmp_path / folder / "step").mkdir(parents=True)
+    files = {limit: "1000", use: "700", "memory.stat": f"anon 500\n{cache} 200", f"step/{limit}": "max"}
+    for name, text in files.items():
+        (tmp_path / folder / name).write_text(f"{text}\n")
+    container.MEMBERSHIP.write_text(f"{membership}\n")
+    assert container.memory() == (1000, 500)

@@ -201,7 +201,7 @@ def test_out_of_memory_with_one_repeat_fails_the_trial(monkeypatch):
 
 
 def test_a_trial_too_large_for_the_machine_is_refused_before_it_trains(monkeypatch):
-    monkeypatch.setattr(sizing.psutil, "virtual_memory", lambda: SimpleNamespace(total=2**20, available=2**20))
+    monkeypatch.setattr(sizing, "memory", lambda: SimpleNamespace(total=2**20, available=2**20))
     problem = problem_on(node_dataset())
     loop.start(problem, attributes_of(problem.dataset), Gcn(), TrainOptions())
     with pytest.raises(GnnsearchError, match="out of memory"):
@@ -310,8 +310,8 @@ def test_training_imports_nothing_slow():
 )
 def test_an_epoch_reads_nothing_back_from_the_device(task, data, metric, model, monkeypatch):
     """Tensors of the meta device hold no values, so any read fails, as does mixing them with the host's."""
-    recorded, generator = [], torch.Generator
-    monkeypatch.setattr(torch, "Generator", lambda device: generator())
+    recorded, with_host_generators = [], vars(torch) | {"Generator": lambda device: torch.Generator()}
+    monkeypatch.setattr("gnnsearch.models.nn.repeats.torch", SimpleNamespace(**with_host_generators))
     monkeypatch.setattr(Chunk, "_record", lambda self, values: recorded.extend(values.values()))
     problem = problem_on(dataset_for(task, **data), metric=metric, test_curves=True)
     training = loop.start(problem, attributes_of(problem.dataset), model, TrainOptions(batch_size=11), device="meta")
