@@ -99,9 +99,9 @@ class _Searcher(Unsaved, tune.search.Searcher):
         self._ledger, self._capacity, self._hub, self._retries = ledger, capacity, hub, retries
 
     def suggest(self, trial_id: str) -> Any:
-        has_room = self._ledger.running < self._capacity.slots()
-        order = self._retries.popleft() if self._retries else self._ledger.order() if has_room else None
-        if order:
+        if self._retries:  # Without spare cores, since its worker may have died for want of memory.
+            return {"hub": self._hub, "order": replace(self._retries.popleft(), lanes=1)}
+        if self._ledger.running < self._capacity.slots() and (order := self._ledger.order()):
             lanes = self._capacity.lanes(self._ledger.running + self._ledger.unstarted)
             return {"hub": self._hub, "order": replace(order, lanes=lanes)}
         return self.FINISHED if self._ledger.done else None  # A running trial may yet need a retry.
