@@ -14,4 +14,4 @@ model:
     temperature: [0.2, 0.35, 0.5]
 train: {lr: [0.02, 0.05], weight_decay: {min: 1e-4, max: 1.5e-3, log: true}, epochs: 400, patience: 100}
 evaluate: {split: public, repeats: 2, ensemble: 5, test: false}
-search: {method: bayes, trials: 36, scheduler: none}
+search: {method: bayes, trials: 24, scheduler: none}

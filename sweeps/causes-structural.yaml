@@ -1,12 +1,12 @@
-# Why are some cells of `table-structural` below the paper's? Nearly its 80% of training nodes, no weight decay, and
-# layers that average the neighbours without reading a node's own features.
+# Why are some cells of `table-structural` below the paper's? Nearly its 80% of training nodes, no weight decay,
+# unscaled PageRank, and layers that average the neighbours without reading a node's own features.
 dataset: [airports-usa, airports-brazil, airports-europe]
 features:
   random: {dim: 256}
   one_hot: {dim: 256}
   deepwalk:
   degree_buckets: {buckets: 32}
-  pagerank: {dim: 64}
+  pagerank: {rescale: false}
 model:
   neighbours_only: {use: gcn, norm: row, self_loops: false, hidden: 32, head: linear, dropout: 0}
   sum: {use: sage, aggr: sum, hidden: 32, head: linear, dropout: 0}

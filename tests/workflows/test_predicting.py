@@ -182,8 +182,8 @@ def two_degrees():
 @pytest.mark.parametrize(
     ("entry", "expected"),
     [
-        ({"dcsbm": {"nodes": 300, "classes": 3, "degree": 12}}, {"netmf", "eigen"}),
-        (two_degrees(), {"structure", "structure+eigen"}),
+        ({"dcsbm": {"nodes": 300, "classes": 3, "degree": 12}}, {"netmf", "eigen", "netmf+eigen", "random+eigen"}),
+        (two_degrees(), {"structure", "structure+eigen", "structure+netmf"}),
     ],
     ids=["communities", "degrees"],
 )

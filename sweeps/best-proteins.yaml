@@ -1,0 +1,18 @@
+# The average of the 3 best trials of `beat-graphs` on proteins, under a seed that the search never used.
+# Its score is optimistic: a new seed only reshuffles the items that chose it.
+dataset: proteins
+features:
+  subtrees+structure: {use: concat, subtrees: {depth: 1}, structure: }
+  subtrees-1: {use: subtrees, depth: 1}
+  subtrees-2: {use: subtrees, depth: 0}
+model:
+  mlp: {hidden: 32, layers: 1, pool: sum}
+train: {lr: 0.005, weight_decay: 0.001, batch_size: 128, epochs: 50, patience: 12}
+evaluate: {split: kfold, repeats: 10, ensemble: 3}
+search:
+  seed: 1
+  trials: 3
+  start:
+    - {features: subtrees+structure}
+    - {features: subtrees-1}
+    - {features: subtrees-2}
