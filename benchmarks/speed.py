@@ -14,6 +14,7 @@ PAGE = "benchmarks.md"
 WORKLOADS = {file.stem: file for file in sorted(Path(__file__).absolute().parent.glob("workloads/*/*.yaml"))}
 """Each folder has its own table."""
 THROUGH_EVERY_INTERFACE = ("cora-gcn", "nci1-gin")
+AVERAGED = ("main", "untuned")
 FIXED = "fixed-costs"
 HEADER = ["Workload", "Trials", "Baseline", "gnnsearch", "Ratio", "Baseline's validation, %", "gnnsearch's"]
 
@@ -37,7 +38,9 @@ def record(table, new):
     """Puts a row in the manual, in the place of its earlier measurement."""
     rows = sorted(({old[0]: old for old in manual.read_rows(PAGE, table)} | {new[0]: new}).values())
     mean = geometric_mean(float(theirs[:-2]) / float(ours[:-2]) for _, _, theirs, ours, *_ in rows)
-    manual.write(PAGE, table, f"{manual.table(HEADER, rows)}\nGeometric mean: **{mean:.1f}x**.\n")
+    manual.write(
+        PAGE, table, manual.table(HEADER, rows) + f"\nGeometric mean: **{mean:.1f}x**.\n" * (table in AVERAGED)
+    )
 
 
 def main(

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from gnnsearch.models.consistency import Consistency
 
 WARM_UP = 100
-"""Epochs over which the strength rises from nothing. Early predictions would otherwise lock all nodes into one class."""
+"""Epochs over which the strength rises from nothing. Early guesses would otherwise lock all nodes into one class."""
 
 
 class ConsistentNetwork(PageRankNetwork):

@@ -1,8 +1,0 @@
-dataset: cora
-features:
-  eigen: {k: [32, 64, 128]}
-model:
-  sage: {aggr: [mean, sum], hidden: 64, layers: 2, dropout: 0.5}
-train: {lr: [0.003, 0.01], weight_decay: [5e-4, 5e-3], epochs: 200, patience: null}
-evaluate: {split: public, repeats: 10}
-search: {method: grid}
