@@ -13,7 +13,7 @@ import typer
 
 from gnnsearch.data.sources import Benchmark
 
-DATASETS = ["cora", "bare-cora", "airports-usa", "wisconsin", "mutag"]
+DATASETS = ["cora", "bare-cora", "airports-usa", "wisconsin", "mutag", "chameleon-filtered"]
 
 
 def bare(name, folder):
