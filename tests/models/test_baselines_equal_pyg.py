@@ -128,14 +128,19 @@ def test_gat_counts_an_edge_of_weight_two_as_two_edges():
     assert_equal_to_pyg(replace(dataset, graph=graph), Gat(attention_dropout=0, **STILL))
 
 
-def test_gats_attention_dropout_is_unbiased():
-    dataset, model = node_dataset(), Gat(layers=1, attention_dropout=0.3, **STILL)
+def noisy_and_still(model, passes):
+    """The training nodes' logits in several passes with dropout and in one without, and which are not padding."""
+    dataset = node_dataset()
     problem = problem_on(dataset)
     layout, network = build(problem, model, attributes_of(dataset))
     view = layout.view(chosen(problem, TRAIN), training=True)
     with torch.no_grad():
-        draws = torch.stack([network(view) for _ in range(400)])
-        expected = network.eval()(view)
+        draws = torch.stack([network(view) for _ in range(passes)])
+        return draws, network.eval()(view), torch.tensor(view.items.real)
+
+
+def test_gats_attention_dropout_is_unbiased():
+    draws, expected, _ = noisy_and_still(Gat(layers=1, attention_dropout=0.3, **STILL), 400)
     assert draws.std(0).mean() > 0.1
     assert ((draws.mean(0) - expected).abs() <= 5 * draws.std(0) / 20).all()
 

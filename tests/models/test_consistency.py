@@ -8,8 +8,8 @@ from torch_geometric.nn import APPNP
 
 from gnnsearch.data.graph import TRAIN, VAL
 from gnnsearch.models.consistency import Consistency
-from tests.models.test_baselines_equal_pyg import STILL, mlp
-from tests.models.test_stacks_equal_pyg import build, chosen
+from tests.models.test_baselines_equal_pyg import STILL, mlp, noisy_and_still
+from tests.models.test_stacks_equal_pyg import build
 from tests.training.toys import DEVICES, attributes_of, node_dataset, problem_on, train
 
 
@@ -39,13 +39,8 @@ def test_training_follows_a_plain_loop(device):
 
 
 def test_node_dropout_takes_whole_nodes_and_is_unbiased():
-    dataset, model = node_dataset(), Consistency(alpha=1, node_dropout=0.25, **STILL)
-    problem = problem_on(dataset)
-    layout, network = build(problem, model, attributes_of(dataset))
-    view = layout.view(chosen(problem, TRAIN), training=True)
-    with torch.no_grad():
-        draws = torch.stack([network(view) for _ in range(40)])
-        ratios = (draws / network.eval()(view))[:, torch.tensor(view.items.real)]
+    draws, expected, real = noisy_and_still(Consistency(alpha=1, node_dropout=0.25, **STILL), 40)
+    ratios = (draws / expected)[:, real]
     dropped = (ratios == 0).all(2)
     assert ratios[~dropped] == pytest.approx(4 / 3, rel=1e-4)
     assert dropped.float().mean() == pytest.approx(0.25, abs=0.03)
